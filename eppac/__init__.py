@@ -1,0 +1,6 @@
+"""Relation classification with entity pre-typing. Torch is loaded only when a model is needed."""
+
+from eppac import _light_imports  # noqa: F401
+from modeling_eppac.errors import EppacError
+
+__all__ = ["EppacError"]

@@ -1,0 +1,5 @@
+import sys
+
+from eppac.cli import main
+
+sys.exit(main())

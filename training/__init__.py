@@ -1,0 +1,1 @@
+"""Training and scoring: the Trainer subclass, both recipes and the metric."""
