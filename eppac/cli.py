@@ -14,6 +14,8 @@ COMMANDS = {
     "train": "train a model on labelled records",
     "evaluate": "score a model on labelled records",
     "predict": "find the relations in records",
+    "check": "show what training would see in a file, and what would hurt it",
+    "convert": "write a file of any format as records",
 }
 
 

@@ -1,0 +1,61 @@
+"""Rows from CSV and TSV. The header decides the separator."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from eppac.formats.context import PlacedRow
+from eppac.formats.grid import HEADER_SEARCH_ROWS, NO_HEADER, find_header, named_cells
+from eppac.formats.options import ReadOptions
+from eppac.formats.text_files import UNDECODABLE, is_undecodable
+from modeling_eppac.errors import EppacError
+from modeling_eppac.records import MAX_TEXT_LENGTH
+
+_MAX_HEADER_LENGTH = 100_000
+
+
+def delimited_rows(lines: Iterator[str], name: str, options: ReadOptions) -> Iterator[PlacedRow]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_LENGTH))
+    top = list(islice(lines, HEADER_SEARCH_ROWS))
+    grids = {separator: [_split(line, separator) for line in top] for separator in ",;\t|"}
+    headers = {separator: found for separator, grid in grids.items() if (found := find_header(grid, options))}
+    if not headers:
+        raise EppacError(f"{name}: this is not JSON or SemEval, and as a table, {NO_HEADER}")
+    separator = max(headers, key=lambda separator: headers[separator][0])
+    index = headers[separator][1]
+    # A text may begin with a space, so spaces after separators are dropped only if the header has them too.
+    padded = f"{separator} " in top[index]
+    body = _cells((line for part in (top[index + 1 :], lines) for line in part), index + 2, separator, padded)
+    placed = ((f"{name}, line {number}", cells) for number, cells in body)
+    return named_cells(grids[separator][:index], grids[separator][index], placed, name)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:_MAX_HEADER_LENGTH]], delimiter=separator, skipinitialspace=True))
+
+
+def _cells(
+    lines: Iterator[str], number: int, separator: str, padded: bool
+) -> Iterator[tuple[int, Sequence[str] | str]]:
+    consumed: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            consumed.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=padded, strict=True)
+    while True:
+        rows: list[Sequence[str] | str]
+        try:
+            rows = [next(reader)]
+        except StopIteration:
+            return
+        except csv.Error as error:
+            # TSV is often written with no quoting at all, so there a quote that breaks the rules is part of the text.
+            problem = f"{error}, in a row that runs to line {number + len(consumed) - 1}. Check its quotes."
+            rows = [line.rstrip("\r\n").split("\t") for line in consumed] if separator == "\t" else [problem]
+        for offset, cells in enumerate(rows):
+            yield number + offset, UNDECODABLE if is_undecodable("".join(cells)) else cells
+        number += len(consumed)
+        consumed.clear()
