@@ -11,7 +11,7 @@ NO_RELATION = "no_relation"
 MAX_TEXT_LENGTH = 5_000_000
 MAX_ENTITIES = 50_000
 
-_ENTITY_KEYS = frozenset({"start", "end", "type", "predicted_type", "predicted_object_type"})
+_ENTITY_KEYS = frozenset({"start", "end", "type", "predicted_type", "predicted_type_score", "predicted_object_type"})
 _RECORD_KEYS = frozenset({"text", "entities", "relations", "pairs"})
 
 

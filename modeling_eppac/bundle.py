@@ -1,0 +1,148 @@
+"""The bundle: a router in a config, and checkpoints in subfolders that are loaded when first used."""
+
+import json
+import shutil
+from collections import OrderedDict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+from torch import nn
+from transformers import AutoTokenizer, PreTrainedModel, initialization
+from transformers.utils import hub
+
+from .configuration import TASK, EppacConfig
+from .errors import EppacError
+from .modeling import RobertaForPromptCentralizing
+from .precision import native_half_precision
+from .schema import Schema
+
+CHECKPOINT_FILES = ("config.json", "model.safetensors")
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+CARD_FILE = "README.md"
+_HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "proxies", "force_download")
+# All three classes are named through one module, which imports the others, so that remote code is loaded once.
+_REMOTE_CODE = {
+    "auto_map": {"AutoConfig": "pipeline.EppacConfig", "AutoModel": "pipeline.EppacModel"},
+    "custom_pipelines": {TASK: {"impl": "pipeline.EppacPipeline", "pt": ["AutoModel"], "type": "text"}},
+}
+
+
+class EppacModel(PreTrainedModel):
+    """A trained bundle. `EppacPipeline` runs it; `checkpoint(name)` gives one of its members."""
+
+    config_class = EppacConfig
+    _supports_sdpa = True
+
+    def __init__(self, config: EppacConfig) -> None:
+        super().__init__(config)
+        # transformers finds a model's device through its parameters, and the checkpoints come and go.
+        self.anchor = nn.Parameter(torch.empty(1), requires_grad=False)
+        self.source = str(config.name_or_path)
+        self.requested_dtype: torch.dtype | None = None
+        self._subfolder = ""
+        self._hub_options: dict[str, Any] = {}
+        self._loaded: OrderedDict[str, RobertaForPromptCentralizing] = OrderedDict()
+        self._loaded_as: tuple[torch.device, torch.dtype] | None = None
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        initialization.zeros_(self.anchor)
+
+    @classmethod
+    def from_pretrained(cls, name: Any, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Load the config. Checkpoints follow later, from the same revision, and with `dtype` if one is given."""
+        is_local = Path(name).is_dir()
+        if not is_local:
+            lookup = {key: kwargs[key] for key in ("token", "cache_dir", "local_files_only") if key in kwargs}
+            kwargs["revision"] = hub.resolve_revision(name, kwargs.get("revision"), **lookup)
+        dtype = kwargs.pop("dtype", None) or "auto"
+        model = super().from_pretrained(name, *args, **{**kwargs, "use_safetensors": True})
+        model.source = str(Path(name).resolve() if is_local else name)
+        model._subfolder = kwargs.get("subfolder") or ""
+        model._hub_options = {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs}
+        if dtype != "auto":
+            model.requested_dtype = getattr(torch, dtype) if isinstance(dtype, str) else dtype
+        if is_local:
+            for file in model._checkpoint_files():
+                if not Path(model.source, model._subfolder, file).is_file():
+                    raise EppacError(f"{name}: {file} is missing. Copy or download the whole bundle again.")
+        return model
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.from_dict(self.config.label_schema)
+
+    @property
+    def checkpoint_names(self) -> list[str]:
+        names = [*(self.config.typers or ()), *self.schema.checkpoints, self.config.reader]
+        return list(dict.fromkeys(filter(None, names)))
+
+    @property
+    def compute_dtype(self) -> torch.dtype:
+        """The format of the encoders' matrix products: the one asked for, else bf16 where it is native, else fp32."""
+        is_native = native_half_precision(self.device) == torch.bfloat16
+        return self.requested_dtype or (torch.bfloat16 if is_native else torch.float32)
+
+    def load_tokenizer(self) -> Any:
+        return AutoTokenizer.from_pretrained(
+            self.source, config=self.config, subfolder=self._subfolder, **self._hub_options
+        )
+
+    def load_checkpoint(self, name: str) -> RobertaForPromptCentralizing:
+        """A fresh copy of one member, as it was saved."""
+        subfolder = Path(self._subfolder, name).as_posix()
+        return RobertaForPromptCentralizing.from_pretrained(self.source, subfolder=subfolder, **self._hub_options)
+
+    def is_loaded(self, name: str) -> bool:
+        return name in self._loaded
+
+    def checkpoint(self, name: str) -> RobertaForPromptCentralizing:
+        """One member, ready for prediction. The least recently used one leaves memory when there are too many."""
+        if self._loaded_as != (self.device, self.compute_dtype):
+            self._loaded.clear()
+            self._loaded_as = (self.device, self.compute_dtype)
+        if name not in self._loaded:
+            while self._loaded and len(self._loaded) >= self.config.max_loaded_checkpoints:
+                self._loaded.popitem(last=False)
+            member = self.load_checkpoint(name)
+            # As in training, only the matrix products are rounded; sums, norms and templates stay in fp32.
+            for module in member.encoder.modules():
+                if isinstance(module, nn.Linear):
+                    module.to(self.compute_dtype)
+            self._loaded[name] = member.to(self.device)
+        self._loaded.move_to_end(name)
+        return self._loaded[name]
+
+    def stored_files(self) -> dict[str, Path]:
+        """The checkpoints, tokenizer and card as they lie on disk, downloaded if need be, by their name in a bundle."""
+        files = {}
+        for name in (*self._checkpoint_files(), *TOKENIZER_FILES, CARD_FILE):
+            options = {**self._hub_options, "_raise_exceptions_for_missing_entries": name != CARD_FILE}
+            if path := hub.cached_file(self.source, name, subfolder=self._subfolder, **options):
+                files[name] = Path(path)
+        return files
+
+    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:  # type: ignore[override]
+        """Write a complete Hub repo. Checkpoints are copied from where they were loaded, so they keep every bit."""
+        folder = Path(save_directory)
+        code = {path.name: path for path in Path(__file__).parent.glob("[!_]*.py")}
+        files = {**self.stored_files(), **code}
+        # The config goes last, so that a half-written bundle never loads.
+        if folder.resolve() != Path(self.source, self._subfolder).resolve():
+            (folder / "config.json").unlink(missing_ok=True)
+        for name, path in files.items():
+            target = folder / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if not (target.exists() and target.samefile(path)):
+                shutil.copyfile(path, target)
+        save_file({"anchor": torch.zeros(1)}, folder / "model.safetensors", metadata={"format": "pt"})
+        config = {**self.config.to_diff_dict(), **_REMOTE_CODE, "architectures": ["EppacModel"], "dtype": "float32"}
+        unfinished = folder / "config.json.partial"
+        unfinished.write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
+        unfinished.replace(folder / "config.json")
+
+    def _checkpoint_files(self) -> list[str]:
+        return [f"{name}/{file}" for name in self.checkpoint_names for file in CHECKPOINT_FILES]

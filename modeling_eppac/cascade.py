@@ -1,0 +1,127 @@
+"""Prediction: type the entities, route the pairs, answer them, and read the doubtful ones again."""
+
+import numpy as np
+
+from .arrays import Array, group_by
+from .bundle import EppacModel
+from .sweeps import Questions, ReadBatch, sweep
+from .windows import WindowedText
+
+EFFORTS = ("fast", "auto", "full")
+# A pair with less than this chance of lying on an open route is not asked about.
+_MIN_OPEN_CHANCE = 0.1
+_NOTHING = np.empty(0, np.int64)
+
+
+class Cascade:
+    """The state of one prediction over many records.
+
+    Attributes:
+        given_types: (entities,) type ids from the caller, or -1.
+        types, type_chances: (2, entities, likely types), as subject and as object, likeliest first; -1 if untyped.
+        probabilities: (pairs, classes).
+        was_asked: (pairs,) whether a classifier saw the pair, which it does not on a closed route.
+    """
+
+    def __init__(self, bundle: EppacModel, text: WindowedText, batch_size: int | None = None) -> None:
+        self.bundle, self.text, self.batch_size = bundle, text, batch_size
+        self.schema = schema = bundle.schema
+        given = [schema.type_ids.get(entity.type, -1) for record in text.mentions.records for entity in record.entities]
+        self.given_types = np.array(given, np.int64)
+        shape = (2, len(given), max(1, min(bundle.config.likely_types, len(schema.types))))
+        self.types = np.broadcast_to(self.given_types[:, None], shape).copy()
+        self.type_chances = np.zeros(shape, np.float32)
+        self.type_chances[:, :, 0] = 1
+        self.probabilities = np.zeros((len(text.pairs), len(schema.classes)), np.float32)
+        if schema.negative is not None:
+            self.probabilities[:, schema.negative] = 1
+        self.was_asked = np.zeros(len(text.pairs), bool)
+
+    def run(self, effort: str) -> None:
+        self.type_entities()
+        self.answer_routed_pairs()
+        config = self.bundle.config
+        if config.reader and effort != "fast":
+            is_doubtful = self.probabilities.max(axis=1) < (np.inf if effort == "full" else config.reread_below)
+            pairs = np.flatnonzero(self.was_asked & is_doubtful)
+            self.probabilities[pairs] += config.reader_weight * (self.read_again(pairs) - self.probabilities[pairs])
+
+    def type_entities(self) -> None:
+        """Type the entities of candidate pairs that have no known type. A skimmer answers pairs in the same read."""
+        typers = self.bundle.config.typers or []
+        for name in dict.fromkeys(typers):
+            roles = [role for role, typer in enumerate(typers) if typer == name]
+            entities = np.unique(self.text.pairs[:, roles])
+            entities = entities[self.given_types[entities] < 0]
+            if not len(entities):
+                continue
+            pairs = _NOTHING
+            if name in self.schema.checkpoints:
+                pairs = np.flatnonzero(np.isin(self.text.pair_window, self.text.entity_window[entities]))
+            for batch in sweep(self.bundle.checkpoint(name), self.text, entities, pairs, self.batch_size):
+                self._store_types(roles, batch.entities.ids, batch.log_probabilities("type", batch.entities)[:, 0])
+                # In a long text, a pair's entities may be typed in other windows. Such pairs wait for the next sweep.
+                is_typed = (self.types[[0, 1], self.text.pairs[batch.pairs.ids], 0] >= 0).all(axis=1)
+                ready = batch.pairs[is_typed & (self._checkpoints_of(batch.pairs.ids) >= 0)]
+                self._answer(batch, ready)
+
+    def answer_routed_pairs(self) -> None:
+        waiting = np.flatnonzero(~self.was_asked)
+        names = self.schema.checkpoints
+        _, *groups = group_by(self._checkpoints_of(waiting) + 1, len(names) + 1)
+        # Those in memory go first, before loading another pushes them out.
+        for name, group in sorted(zip(names, groups, strict=True), key=lambda item: not self.bundle.is_loaded(item[0])):
+            if len(group):
+                for batch in sweep(self.bundle.checkpoint(name), self.text, _NOTHING, waiting[group], self.batch_size):
+                    self._answer(batch, batch.pairs)
+
+    def read_again(self, pairs: Array) -> Array:
+        """The reader's own probabilities for these pairs, which are in ascending order."""
+        probabilities = np.empty((len(pairs), len(self.schema.classes)), np.float32)
+        if len(pairs):
+            reader = self.bundle.checkpoint(self.bundle.config.reader)
+            for batch in sweep(reader, self.text, _NOTHING, pairs, self.batch_size):
+                probabilities[np.searchsorted(pairs, batch.pairs.ids)] = self._average_over_routes(batch, batch.pairs)
+        return probabilities
+
+    def _store_types(self, roles: list[int], entities: Array, log_probabilities: Array) -> None:
+        chances = soften(np.exp(log_probabilities), self.bundle.config.typing_temperature)
+        likeliest = np.argsort(-chances, axis=1, kind="stable")[:, : self.types.shape[2]]
+        for role in roles:
+            self.types[role, entities] = likeliest
+            self.type_chances[role, entities] = np.take_along_axis(chances, likeliest, axis=1)
+
+    def _routes_of(self, pairs: Array) -> tuple[Array, Array]:
+        """(pairs, k) routes, and their chances with 0 for the closed ones."""
+        subjects, objects = self.text.pairs[pairs].T
+        shape = (len(pairs), self.types.shape[2] ** 2)
+        routes = self.schema.router[self.types[0, subjects, :, None], self.types[1, objects, None, :]].reshape(shape)
+        chances = (self.type_chances[0, subjects, :, None] * self.type_chances[1, objects, None, :]).reshape(shape)
+        return routes, chances / chances.sum(axis=1, keepdims=True) * (self.schema.route_checkpoints[routes] >= 0)
+
+    def _checkpoints_of(self, pairs: Array) -> Array:
+        """The checkpoint of each pair's likeliest open route, or -1."""
+        routes, chances = self._routes_of(pairs)
+        checkpoints = self.schema.route_checkpoints[routes[np.arange(len(pairs)), chances.argmax(axis=1)]]
+        return np.where(chances.sum(axis=1) >= _MIN_OPEN_CHANCE, checkpoints, -1)
+
+    def _answer(self, batch: ReadBatch, pairs: Questions) -> None:
+        if len(pairs.ids):
+            self.probabilities[pairs.ids] = self._average_over_routes(batch, pairs)
+            self.was_asked[pairs.ids] = True
+
+    def _average_over_routes(self, batch: ReadBatch, pairs: Questions) -> Array:
+        routes, chances = self._routes_of(pairs.ids)
+        by_route = np.exp(batch.log_probabilities("relation", pairs, self.schema.route_banks[routes]))
+        probabilities = np.zeros((len(routes), len(self.schema.classes)), np.float32)
+        columns = [self.schema.classes.index(label) for label in batch.model.bank("relation").labels]
+        probabilities[:, columns] = (chances[:, :, None] * by_route).sum(axis=1)
+        if self.schema.negative is not None:
+            probabilities[:, self.schema.negative] += np.maximum(1 - chances.sum(axis=1), 0)
+        return probabilities
+
+
+def soften(probabilities: Array, temperature: float) -> Array:
+    """Temperature scaling along the last axis. It never changes which answer is likeliest."""
+    softened = probabilities ** (1 / temperature)
+    return softened / softened.sum(axis=-1, keepdims=True)

@@ -1,0 +1,53 @@
+"""Turns what callers pass to the pipeline into records."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .errors import EppacError
+from .records import Record, parse_record, parse_text
+
+
+def parse_query(query: Any, place: str) -> Record:
+    """A record, or a text with a `subject` and an `object`. Gold relations are never looked at."""
+    if isinstance(query, str):
+        raise EppacError(
+            f'{place} is plain text, so its entities are unknown. Add a tagger, as in ner="dslim/bert-base-NER", or '
+            'name a pair: {"text": "Mira joined Tolvex.", "subject": "Mira", "object": "Tolvex"}.'
+        )
+    if isinstance(query, Mapping) and any(query.get(role) is not None for role in ("subject", "object")):
+        if query.get("entities") is not None:
+            raise EppacError(f'{place} has both "entities" and a "subject" or "object". With "entities", use "pairs".')
+        try:
+            text = parse_text(query.get("text"))
+            entities = [_locate(text, query.get(role), role) for role in ("subject", "object")]
+        except EppacError as error:
+            raise EppacError(f"{place}: {error}") from None
+        others = {key: value for key, value in query.items() if key not in ("subject", "object")}
+        query = {**others, "entities": entities, "pairs": [[0, 1]]}
+    return parse_record(query, place, labelled=False)
+
+
+def _locate(text: str, mention: Any, role: str) -> Mapping[str, Any]:
+    if isinstance(mention, str):
+        return _find(text, mention, role)
+    if isinstance(mention, list | tuple) and len(mention) == 2:
+        return {"start": mention[0], "end": mention[1]}
+    if isinstance(mention, Mapping):
+        if mention.get("start") is None and isinstance(mention.get("text"), str):
+            return {**mention, **_find(text, mention["text"], role)}
+        return mention
+    raise EppacError(f'"{role}" must be a string, [start, end] or an entity object, found {mention!r:.60}.')
+
+
+def _find(text: str, words: str, role: str) -> dict[str, int]:
+    """The one place where these words stand, preferring whole words to parts of longer ones."""
+    escaped = re.escape(words)
+    for pattern in (rf"(?<!\w)(?={escaped}(?!\w))", f"(?={escaped})") if words else ():
+        spans = [[match.start(), match.start() + len(words)] for match in re.finditer(pattern, text)]
+        if len(spans) == 1:
+            return {"start": spans[0][0], "end": spans[0][1]}
+        if spans:
+            listed = ", ".join(map(str, spans[:10]))
+            raise EppacError(f"the {role} {words!r} occurs {len(spans)} times, at {listed}. Pass one of these spans.")
+    raise EppacError(f"the {role} {words!r:.80} is not in the text. Spell it as the text does, or pass [start, end].")

@@ -1,0 +1,91 @@
+"""Tokenised records, with the one window of text in which each entity and each pair is read."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, unique_rows
+from .candidates import Mentions
+
+_TEXTS_PER_CALL = 2_000  # the tokenizer's own output is many times larger than our arrays
+
+
+class WindowedText:
+    """All tokens of many records in one array, and the windows over it.
+
+    A window is two runs of tokens, `(start, stop, start, stop)`. The second is empty unless a pair is too wide to be
+    read in one piece. A window depends only on the text and on the mentions that it is for.
+    """
+
+    def __init__(self, mentions: Mentions, pairs: Array, tokenizer: Any, sentence_reach: int, length: int) -> None:
+        self.mentions, self.pairs, self.tokenizer = mentions, pairs, tokenizer
+        self.token_ids, token_starts, token_ends = _tokenize(mentions, tokenizer)
+        first = np.searchsorted(token_ends, mentions.spans[:, 0], side="right")
+        self.spans = np.stack([first, np.searchsorted(token_starts, mentions.spans[:, 1])], axis=1)
+        sentence_starts = mentions.sentence_starts.copy()
+        sentence_starts[mentions.sentence_offsets[:-1]] -= 1
+        self._sentence_bounds = np.append(np.searchsorted(token_ends, sentence_starts, side="right"), len(token_ends))
+
+        entities = np.arange(len(self.spans))
+        asked = np.concatenate([np.stack([entities, entities], axis=1), pairs])
+        self.windows, window_of = unique_rows(self._windows_around(asked, sentence_reach, length))
+        self.entity_window, self.pair_window = window_of[: len(entities)], window_of[len(entities) :]
+        self.window_lengths = (self.windows[:, 1::2] - self.windows[:, ::2]).sum(axis=1)
+
+    def window_tokens(self, window: int) -> Array:
+        start, stop, second_start, second_stop = self.windows[window].tolist()
+        return np.concatenate([self.token_ids[start:stop], self.token_ids[second_start:second_stop]])
+
+    def spans_in(self, windows: Array, entities: Array) -> Array:
+        """(n, 2) token spans, counted within each entity's window. Empty if the tokenizer drops the whole mention."""
+        runs, spans = self.windows[windows], self.spans[entities]
+        return sum(np.clip(spans, runs[:, [i]], runs[:, [i + 1]]) - runs[:, [i]] for i in (0, 2))  # type: ignore[return-value]
+
+    def _windows_around(self, pairs: Array, sentence_reach: int, length: int) -> Array:
+        start, stop = self._passages_around(pairs, sentence_reach)
+        # A passage that is too long is cut into cells; a pair gets the cells of its two ends, each with a margin.
+        cell, margin = length // 3, length // 12
+        spans = self.spans[pairs]
+        ends = np.stack([spans[:, :, 0].min(axis=1), spans[:, :, 1].max(axis=1) - 1], axis=1)
+        cells = start + (np.sort(ends, axis=1) - start) // cell * cell
+        runs = np.clip(np.repeat(cells, 2, axis=1) + [-margin, cell + margin] * 2, start, stop)
+        runs = np.where(stop - start <= length, np.hstack([start, stop, stop, stop]), runs)
+        touching = runs[:, 2] <= runs[:, 1]
+        runs[touching, 1:3] = runs[touching, 3:]
+        return runs
+
+    def _passages_around(self, pairs: Array, sentence_reach: int) -> tuple[Array, Array]:
+        """Each pair's own sentences. With a reach, overlapping blocks of sentences, so that pairs share them."""
+        mentions = self.mentions
+        sentences, records = mentions.sentences[pairs], mentions.record_of[pairs[:, 0]]
+        first = sentences[:, :, 0].min(axis=1)
+        first -= (first - mentions.sentence_offsets[records]) % (sentence_reach + 1)
+        block_end = np.minimum(first + 2 * sentence_reach, mentions.sentence_offsets[records + 1] - 1)
+        last = np.maximum(sentences[:, :, 1].max(axis=1), block_end)
+        return self._sentence_bounds[first, None], self._sentence_bounds[last + 1, None]
+
+
+def _tokenize(mentions: Mentions, tokenizer: Any) -> tuple[Array, Array, Array]:
+    """Token ids, with their starts and ends in the characters of `mentions`."""
+    ids, offsets = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
+    for first in range(0, len(mentions.records), _TEXTS_PER_CALL):
+        # The leading space gives the first word the same token that it has inside a text.
+        texts = [" " + record.text for record in mentions.records[first : first + _TEXTS_PER_CALL]]
+        encoded = tokenizer(
+            texts,
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_offsets_mapping=True,
+            return_attention_mask=False,
+            return_token_type_ids=False,
+            verbose=False,
+        )
+        ids.append(np.fromiter(chain.from_iterable(encoded["input_ids"]), np.int32))
+        local = np.fromiter(chain.from_iterable(chain.from_iterable(encoded["offset_mapping"])), np.int64)
+        bases = np.repeat(mentions.text_offsets[first : first + len(texts)] - 1, list(map(len, encoded["input_ids"])))
+        offsets.append(local.reshape(-1, 2) + bases[:, None])
+    token_ids, (starts, ends) = np.concatenate(ids), np.concatenate(offsets).T
+    # A unigram vocabulary can still spell "<mask>" or "</s>" as one piece, but users' text is never a control token.
+    token_ids[np.isin(token_ids, tokenizer.all_special_ids)] = tokenizer.unk_token_id
+    return token_ids, np.maximum.accumulate(starts), np.maximum.accumulate(ends)

@@ -1,0 +1,88 @@
+"""Fits a bundle's few free numbers on dev: two temperatures, and when and how much to trust a second read."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from modeling_eppac import EppacPipeline
+from modeling_eppac.arrays import Array
+from modeling_eppac.cascade import Cascade, soften
+from modeling_eppac.records import Record
+from modeling_eppac.schema import Schema
+from modeling_eppac.sweeps import sweep
+
+from .gold import UNKNOWN, Gold
+
+logger = logging.getLogger(__name__)
+
+# Never under 1: a small dev set with no mistake in it must not make the model surer than it is.
+_TEMPERATURES = np.arange(1, 4.01, 0.1).round(1).tolist()
+_READER_WEIGHTS = (0.5, 0.65, 0.8)
+_THRESHOLDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9999, 1.1)
+_F1_TOLERANCE = 0.003
+
+
+def without_types(records: Iterable[Record]) -> list[Record]:
+    return [replace(record, entities=[replace(entity, type=None) for entity in record.entities]) for record in records]
+
+
+@torch.inference_mode()
+def calibrate(classify: EppacPipeline, dev: Gold, *, always_keep_reader: bool) -> None:
+    bundle, config = classify.model, classify.model.config
+    text = classify.preprocess(without_types(dev.mentions.records))
+    if not len(text.pairs):
+        return
+    types = dev.type_ids(bundle.schema)
+    if config.typers and config.likely_types > 1 and (types != UNKNOWN).any():
+        batches = sweep(bundle.checkpoint(config.typers[0]), text, np.flatnonzero(types != UNKNOWN), types[:0], None)
+        typed = [
+            (np.exp(batch.log_probabilities("type", batch.entities)[:, 0]), batch.entities.ids) for batch in batches
+        ]
+        chances, entities = map(np.concatenate, zip(*typed, strict=True))
+        config.typing_temperature = fit_temperature(chances, types[entities])
+
+    cascade = Cascade(bundle, text)
+    cascade.run("fast")
+    probabilities, classes = cascade.probabilities, dev.class_ids(bundle.schema)
+    if config.reader:
+        second = probabilities.copy()
+        second[cascade.was_asked] = cascade.read_again(np.flatnonzero(cascade.was_asked))
+        config.reader_weight, config.reread_below, gain = fit_second_read(bundle.schema, probabilities, second, classes)
+        logger.info("A second read gains %.1f F1 on dev.", 100 * gain)
+        if gain <= 0 and not always_keep_reader:
+            config.reader = None
+        probabilities = _blend(probabilities, second, config.reader_weight, config.reread_below)
+    config.score_temperature = fit_temperature(probabilities[cascade.was_asked], classes[cascade.was_asked])
+
+
+def fit_temperature(probabilities: Array, gold: Array) -> float:
+    """The temperature that makes the right answers likeliest. Answers that were ruled out have no say."""
+    rows = np.flatnonzero(gold != UNKNOWN)
+    rows = rows[probabilities[rows, gold[rows]] > 0]
+    probabilities, right = probabilities[rows].astype(np.float64), (np.arange(len(rows)), gold[rows])
+    return max(_TEMPERATURES, key=lambda temperature: np.log(soften(probabilities, temperature)[right]).sum())
+
+
+def fit_second_read(schema: Schema, first: Array, second: Array, gold: Array) -> tuple[float, float, float]:
+    """The reader's weight, the cheapest threshold that stays near the best F1, and the best F1's gain on skimming."""
+
+    def f1(weight: float, threshold: float) -> float:
+        return _micro_f1(schema, _blend(first, second, weight, threshold).argmax(axis=1), gold)
+
+    weight = max(_READER_WEIGHTS, key=lambda weight: f1(weight, _THRESHOLDS[-1]))
+    scores = {threshold: f1(weight, threshold) for threshold in _THRESHOLDS}
+    best = max(scores.values())
+    return weight, min(key for key, score in scores.items() if score >= best - _F1_TOLERANCE), best - scores[0.0]
+
+
+def _blend(first: Array, second: Array, weight: float, threshold: float) -> Array:
+    return first + weight * (second - first) * (first.max(axis=1, keepdims=True) < threshold)
+
+
+def _micro_f1(schema: Schema, predicted: Array, gold: Array) -> float:
+    relations = schema.membership[:, 0 if schema.negative is None else 1 :]
+    found, wanted = relations[predicted], relations[gold] & (gold != UNKNOWN)[:, None]
+    return float(2 * (found & wanted).sum() / max(found.sum() + wanted.sum() + (gold == UNKNOWN).sum(), 1))

@@ -1,0 +1,116 @@
+"""Trains one planned checkpoint through its own Trainer."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from transformers import EarlyStoppingCallback, PrinterCallback, ProgressCallback, TrainerCallback, set_seed
+
+from modeling_eppac.errors import EppacError
+
+from .arguments import PromptCentralizingArguments, hardware_defaults
+from .examples import PromptExamples
+from .plans import CheckpointPlan
+from .run_folder import RunFolder
+from .starting_point import StartingPoint
+from .trainer import PromptCentralizingTrainer
+
+_DEFAULTS = {
+    "warmup_steps": 0.1,
+    "per_device_eval_batch_size": 32,
+    "eval_strategy": "epoch",
+    "metric_for_best_model": "rank",
+    "save_total_limit": 1,
+    "logging_steps": 50,
+    "report_to": "none",
+    "ddp_find_unused_parameters": False,
+}
+_ROWS_FOR_LARGER_BATCHES = 20_000
+_SHOWN_ON_CARD = (
+    "num_train_epochs",
+    "per_device_train_batch_size",
+    "gradient_accumulation_steps",
+    "world_size",
+    "learning_rate",
+    "template_learning_rate",
+    "template_optimizer",
+    "seed",
+)
+
+
+def make_arguments(fields: dict[str, Any]) -> PromptCentralizingArguments:
+    try:
+        return PromptCentralizingArguments(**{**hardware_defaults(fields), **fields})
+    except (TypeError, ValueError) as error:
+        raise EppacError(f"Bad training settings: {error}. `eppac train --help` lists them.") from error
+
+
+@dataclass
+class CheckpointJob:
+    """`overrides` are the user's Trainer arguments, which win over the recipe's."""
+
+    plan: CheckpointPlan
+    train: PromptExamples
+    dev: PromptExamples
+    overrides: dict[str, Any]
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        fewest, most, budget = self.plan.epochs
+        fields = {**_DEFAULTS, **self.plan.arguments}
+        fields["num_train_epochs"] = min(max(round(budget / math.sqrt(len(self.train))), fewest), most)
+        if len(self.train) > _ROWS_FOR_LARGER_BATCHES:
+            fields["per_device_train_batch_size"] = 32
+        fields |= self.overrides
+        if "eval_strategy" not in self.overrides and {"eval_steps", "save_steps"} & self.overrides.keys():
+            steps = self.overrides.get("eval_steps") or self.overrides["save_steps"]
+            fields = {"eval_steps": steps, "save_steps": steps, **fields, "eval_strategy": "steps"}
+        fields.setdefault("save_strategy", "epoch" if fields["eval_strategy"] == "no" else fields["eval_strategy"])
+        if not len(self.dev):
+            fields["eval_strategy"] = "no"
+        if fields["eval_strategy"] == "no":
+            fields |= {"metric_for_best_model": None, "load_best_model_at_end": False, "early_stopping_patience": None}
+        fields.setdefault("load_best_model_at_end", fields["save_strategy"] != "no")
+        fields.setdefault("restore_callback_states_from_checkpoint", bool(fields.get("early_stopping_patience")))
+        return fields
+
+    @property
+    def work(self) -> float:
+        fields = self.fields
+        by_steps = fields.get("max_steps", -1) * fields["per_device_train_batch_size"] / len(self.train)
+        return self.train.work * (by_steps if by_steps > 0 else fields["num_train_epochs"])
+
+    def run(self, start: StartingPoint, folder: RunFolder, callbacks: Sequence[TrainerCallback]) -> None:
+        name = self.plan.name
+        args = make_arguments({**self.fields, "output_dir": str(folder.workspace(name))})
+        set_seed(args.seed)
+        has_dev = args.eval_strategy != "no"
+        trainer = PromptCentralizingTrainer(
+            start.new_checkpoint(self.plan, folder.path),
+            args,
+            train_dataset=self.train,
+            eval_dataset=self.dev if has_dev else None,
+            callbacks=[each for each in callbacks if has_dev or not isinstance(each, EarlyStoppingCallback)],
+        )
+        for printer in (PrinterCallback, ProgressCallback):
+            trainer.remove_callback(printer)
+        trainer.train(resume_from_checkpoint=folder.resumable_checkpoint(name, args.world_size))
+        trainer.accelerator.wait_for_everyone()
+        if trainer.is_world_process_zero():
+            trainer.save_state()
+            folder.finish(name, trainer.model, self._summary(trainer))
+            folder.drop_resumable_checkpoints(name)
+        trainer.accelerator.wait_for_everyone()
+        trainer.accelerator.free_memory()
+
+    def _summary(self, trainer: PromptCentralizingTrainer) -> dict[str, Any]:
+        state = trainer.state
+        kept_step = state.best_global_step if trainer.args.load_best_model_at_end else state.global_step
+        scores = {entry["step"]: entry["eval_f1"] for entry in state.log_history if "eval_f1" in entry}
+        return {
+            "answers": self.plan.answers,
+            "rows": len(self.train),
+            "dev_f1": scores.get(kept_step),
+            "settings": {key: getattr(trainer.args, key) for key in _SHOWN_ON_CARD},
+        }

@@ -1,0 +1,95 @@
+"""A checkpoint's training rows, and how they are put into batches."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from modeling_eppac.arrays import Array, group_by, unique_rows
+from modeling_eppac.configuration import PromptCentralizingConfig
+from modeling_eppac.rows import RowBuilder, pad_rows
+from modeling_eppac.schema import Schema
+from modeling_eppac.windows import WindowedText
+
+from .gold import UNKNOWN, Gold
+from .plans import CheckpointPlan
+
+# A label that the checkpoint cannot give, which occurs only in dev: no loss, and always a miss.
+UNANSWERABLE = -100
+# A more crowded row is repeated, so that a batch's memory is bounded.
+_MAX_PAIRS_PER_ROW = 512
+
+
+class PromptExamples(torch.utils.data.Dataset[dict[str, Array]]):
+    """The rows of one checkpoint. An item has `input_ids`, `entities` (start, end, label) and `pairs` (two spans,
+    route, label)."""
+
+    def __init__(
+        self, plan: CheckpointPlan, config: PromptCentralizingConfig, schema: Schema, gold: Gold, text: WindowedText
+    ) -> None:
+        self._builder = RowBuilder(config, text)
+        entities, type_labels = _typed_entities(plan, schema, gold)
+        pairs, banks, relation_labels = _routed_pairs(plan, schema, gold)
+        entity_keys, entity_spans = self._builder.entity_questions(entities)
+        pair_keys, pair_spans = self._builder.pair_questions(pairs)
+        self._entities = np.column_stack([entity_spans, type_labels])
+        self._pairs = np.column_stack([pair_spans, banks, relation_labels])
+        self._keys, row_of = unique_rows(np.concatenate([entity_keys, pair_keys]))
+        entities_by_row = group_by(row_of[: len(entities)], len(self._keys))
+        self._items = [
+            (row, entities_by_row[row][: None if start == 0 else 0], row_pairs[start : start + _MAX_PAIRS_PER_ROW])
+            for row, row_pairs in enumerate(group_by(row_of[len(entities) :], len(self._keys)))
+            for start in range(0, max(len(row_pairs), 1), _MAX_PAIRS_PER_ROW)
+        ]
+        slots = {"skim": len(pairs) // 2, "read": 2 * len(pairs), "prompt": 0}[config.layout]
+        self.work = int(self._builder.lengths(self._keys).sum()) + slots
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: int) -> dict[str, Array]:
+        row, entities, pairs = self._items[index]
+        (input_ids,) = self._builder.tokens(self._keys[row : row + 1])
+        return {"input_ids": input_ids, "entities": self._entities[entities], "pairs": self._pairs[pairs]}
+
+
+def collate(items: list[dict[str, Any]]) -> dict[str, Tensor]:
+    def with_rows(name: str) -> Tensor:
+        rows = np.repeat(np.arange(len(items)), [len(item[name]) for item in items])
+        return torch.from_numpy(np.column_stack([rows, np.concatenate([item[name] for item in items])]))
+
+    entities, pairs = with_rows("entities"), with_rows("pairs")
+    return {
+        **pad_rows([item["input_ids"] for item in items]),
+        "entities": entities[:, :3].contiguous(),
+        "pairs": pairs[:, :5].contiguous(),
+        "routes": pairs[:, 5].contiguous(),
+        "labels": torch.cat([entities[:, 3], pairs[:, 6]]),
+    }
+
+
+def _typed_entities(plan: CheckpointPlan, schema: Schema, gold: Gold) -> tuple[Array, Array]:
+    bank = plan.config["banks"].get("type")
+    if bank is None:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    types = gold.type_ids(schema)
+    entities = np.arange(len(types)) if plan.typed_role is None else np.unique(gold.pairs[:, plan.typed_role])
+    entities = entities[types[entities] != UNKNOWN]
+    return entities, _label_ids(schema.types, bank["labels"])[types[entities]]
+
+
+def _routed_pairs(plan: CheckpointPlan, schema: Schema, gold: Gold) -> tuple[Array, Array, Array]:
+    bank = plan.config["banks"].get("relation", {"labels": [], "routes": []})
+    banks = np.array([plan.banks.get(route, UNKNOWN) for route in range(len(schema.routes))])[gold.route_ids(schema)]
+    pairs = np.flatnonzero(banks != UNKNOWN)
+    label_ids = _label_ids(schema.classes, bank["labels"])
+    is_allowed = [np.isin([*schema.classes, ""], route["allowed"] or bank["labels"]) for route in bank["routes"]]
+    by_route = np.where(np.array(is_allowed, bool).reshape(-1, len(label_ids)), label_ids, UNANSWERABLE)
+    return pairs, banks[pairs], by_route[banks[pairs], gold.class_ids(schema)[pairs]]
+
+
+def _label_ids(names: list[str], bank_labels: list[str]) -> Array:
+    """Each name's index in the bank, with one more entry at the end for `UNKNOWN`."""
+    ids = {label: index for index, label in enumerate(bank_labels)}
+    return np.array([*(ids.get(name, UNANSWERABLE) for name in names), UNANSWERABLE])

@@ -1,0 +1,67 @@
+"""Labelled records as arrays: the class of each candidate pair and the type of each entity."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from modeling_eppac.arrays import Array
+from modeling_eppac.candidates import Mentions
+from modeling_eppac.records import NO_RELATION, Record
+from modeling_eppac.schema import Schema
+
+UNKNOWN = -1
+# A few related pairs cross a boundary in any corpus of sentences. That does not make it a corpus of documents.
+_REACH_COVERAGE = 0.98
+
+
+class Gold:
+    """The candidates of labelled records. Without a `sentence_reach`, it is learnt from the related pairs.
+
+    Attributes:
+        pair_classes: for each candidate pair, its class by name.
+        combinations: the labels of each class that stands for several.
+        out_of_reach: how many related pairs are not candidates.
+    """
+
+    def __init__(
+        self, records: Sequence[Record], symmetric: Collection[str], sentence_reach: int | None = None
+    ) -> None:
+        self.mentions = mentions = Mentions(records)
+        labels: dict[tuple[int, int], set[str]] = defaultdict(set)
+        listed = set()
+        for first, record in zip(mentions.entity_offsets.tolist(), records, strict=False):
+            for relation in record.relations:
+                pair = (first + relation.subject, first + relation.object)
+                listed.add(pair)
+                for ends in (pair, pair[::-1]) if relation.label in symmetric else (pair,):
+                    labels[ends].add(relation.label)
+        if sentence_reach is None:
+            crossed = mentions.boundaries_between(np.array(list(listed), np.int64).reshape(-1, 2))
+            sentence_reach = int(np.quantile(crossed, _REACH_COVERAGE, method="lower")) if listed else 0
+        self.sentence_reach = sentence_reach
+        self.pairs = mentions.candidate_pairs(sentence_reach)
+        self.combinations: dict[str, list[str]] = {}
+        candidates = list(zip(*self.pairs.T.tolist(), strict=True))
+        self.pair_classes = [self._class_of(labels[pair]) if pair in labels else NO_RELATION for pair in candidates]
+        self.out_of_reach = len(listed.difference(candidates))
+        self.entity_types = [entity.type for record in records for entity in record.entities]
+
+    def class_ids(self, schema: Schema) -> Array:
+        ids = {name: index for index, name in enumerate(schema.classes)}
+        return np.array([ids.get(name, UNKNOWN) for name in self.pair_classes], np.int64)
+
+    def type_ids(self, schema: Schema) -> Array:
+        return np.array([schema.type_ids.get(name, UNKNOWN) for name in self.entity_types], np.int64)
+
+    def route_ids(self, schema: Schema) -> Array:
+        types = self.type_ids(schema)[self.pairs]
+        return schema.router[types[:, 0], types[:, 1]]
+
+    def _class_of(self, labels: set[str]) -> str:
+        if len(labels) == 1:
+            return next(iter(labels))
+        name = json.dumps(sorted(labels), ensure_ascii=False)
+        self.combinations[name] = sorted(labels)
+        return name

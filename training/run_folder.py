@@ -1,0 +1,82 @@
+"""The output folder of a run, laid out so that a kill at any point loses no finished work.
+
+NAME/                   a finished checkpoint; it appears by one rename
+trainer/run.json        a fingerprint of the data and settings
+trainer/NAME/           its Trainer's logs, and its resumable checkpoints while it trains
+config.json             written last: until then the folder does not load as a bundle
+"""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from transformers import PreTrainedModel
+
+from modeling_eppac.errors import EppacError
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._fingerprint_file = path / "trainer" / "run.json"
+
+    @property
+    def is_complete(self) -> bool:
+        return (self.path / "config.json").exists()
+
+    def check(self, fingerprint: str, *, resume: bool) -> None:
+        """Refuse a folder that holds anything but this very run."""
+        if self.path.is_file():
+            raise EppacError(f"{self.path} is a file. Choose a new folder as the output.")
+        saved = _read_json(self._fingerprint_file)
+        if resume and saved is not None:
+            if saved != fingerprint:
+                raise EppacError(f"{self.path} was started with other data or settings. Use those, or a new folder.")
+        elif self.is_complete:
+            raise EppacError(f"{self.path} already holds a model. Choose a new output folder, or delete this one.")
+        elif saved is not None:
+            raise EppacError(f"{self.path} holds an unfinished run. Add --resume-from-checkpoint, or use a new folder.")
+        elif any(file.is_file() and file != self._fingerprint_file for file in self.path.rglob("*")):
+            raise EppacError(f"{self.path} is not empty. Choose a new output folder.")
+
+    def start(self, fingerprint: str) -> None:
+        if _read_json(self._fingerprint_file) is None:
+            self._fingerprint_file.parent.mkdir(parents=True, exist_ok=True)
+            self._fingerprint_file.write_text(json.dumps(fingerprint))
+
+    def workspace(self, name: str) -> Path:
+        return self.path / "trainer" / name
+
+    def is_finished(self, name: str) -> bool:
+        return (self.path / name).is_dir()
+
+    def resumable_checkpoint(self, name: str, world_size: int) -> str | None:
+        """The newest checkpoint that was written to its end: by each rank its random state, then the Trainer's."""
+        saved = sorted(self.workspace(name).glob("checkpoint-*"), key=lambda path: -int(path.name.split("-")[1]))
+        for path in saved:
+            random_states = [file for file in path.glob("rng_state*.pth") if file.stat().st_size]
+            if _read_json(path / "trainer_state.json") is not None and len(random_states) >= world_size:
+                return str(path)
+        return None
+
+    def finish(self, name: str, model: PreTrainedModel, summary: dict[str, Any]) -> None:
+        (self.workspace(name) / "summary.json").write_text(json.dumps(summary, indent=2))
+        staged = self.workspace(name) / "best"
+        model.save_pretrained(staged)
+        staged.rename(self.path / name)
+
+    def drop_resumable_checkpoints(self, name: str) -> None:
+        for path in self.workspace(name).glob("checkpoint-*"):
+            shutil.rmtree(path)
+
+    def summary(self, name: str) -> dict[str, Any]:
+        return json.loads((self.workspace(name) / "summary.json").read_text())
+
+
+def _read_json(path: Path) -> Any:
+    """`None` if the file is absent or was cut off."""
+    try:
+        return json.loads(path.read_text())
+    except (FileNotFoundError, json.JSONDecodeError):
+        return None
