@@ -46,16 +46,21 @@ def _cells(
 
     reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=padded, strict=True)
     while True:
-        rows: list[Sequence[str] | str]
+        rows: Sequence[Sequence[str] | str]
         try:
             rows = [next(reader)]
         except StopIteration:
             return
         except csv.Error as error:
-            # TSV is often written with no quoting at all, so there a quote that breaks the rules is part of the text.
-            problem = f"{error}, in a row that runs to line {number + len(consumed) - 1}. Check its quotes."
-            rows = [line.rstrip("\r\n").split("\t") for line in consumed] if separator == "\t" else [problem]
+            rows = [f"{error}, in a row that runs to line {number + len(consumed) - 1}. Check its quotes."]
+        if separator == "\t" and _is_unquoted(rows[0], consumed):
+            rows = [line.rstrip("\r\n").split("\t") for line in consumed]
         for offset, cells in enumerate(rows):
             yield number + offset, UNDECODABLE if is_undecodable("".join(cells)) else cells
         number += len(consumed)
         consumed.clear()
+
+
+def _is_unquoted(cells: Sequence[str] | str, lines: list[str]) -> bool:
+    """TSV is often written with no quoting. Then a quote in a text breaks the rules, or swallows whole rows."""
+    return isinstance(cells, str) or (len(lines) > 1 and all(line.count("\t") == len(cells) - 1 > 0 for line in lines))

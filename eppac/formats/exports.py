@@ -7,6 +7,7 @@ from typing import Any
 
 from eppac.formats.context import Context, Row
 from modeling_eppac.errors import EppacError
+from modeling_eppac.records import parse_text
 
 _TWO_UNIT_CHARACTER = re.compile("[\U00010000-\U0010ffff]")
 
@@ -33,7 +34,10 @@ def same_words(covered: str, claimed: str) -> bool:
 
 def checked_spans(text: str, spans: Sequence[Row], context: Context, evidence: Sequence[Row] = ()) -> list[Row]:
     """Give spans in characters. One that disagrees with its text keeps that text, for `parse_record` to refuse."""
-    wide = [match.start() + seen for seen, match in enumerate(_TWO_UNIT_CHARACTER.finditer(text))]
+    for span in spans:
+        if type(span["start"]) is not int or type(span["end"]) is not int:
+            raise EppacError(f"a span has the offsets ({span['start']!r:.20}, {span['end']!r:.20}). Give integers.")
+    wide = [match.start() + seen for seen, match in enumerate(_TWO_UNIT_CHARACTER.finditer(parse_text(text)))]
     if (
         wide
         and any(span["end"] > wide[0] for span in spans)

@@ -31,7 +31,7 @@ def named_cells(
 ) -> Iterator[PlacedRow]:
     """`body` has each row's place, and its cells or what is wrong with it."""
     if skipped := sum(not _is_empty(cells) for cells in above):
-        logger.info("%s: skipped %d row(s) above the header.", name, skipped)
+        logger.warning("%s: skipped %d row(s) above the header.", name, skipped)
     names = [cell.strip() or f"column {number}" for number, cell in enumerate(header, 1)]
     repeated, count = Counter(names).most_common(1)[0]
     if count > 1:

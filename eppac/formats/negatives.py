@@ -18,7 +18,8 @@ def remove_negatives(records: Sequence[Record], chosen: str | Sequence[str] | No
     negatives = _choose(counts, [chosen] if isinstance(chosen, str) else chosen, name)
     for label in negatives:
         remedy = "" if chosen or label == NO_RELATION else f" If it is a relation, pass --negative-label {NO_RELATION}."
-        logger.info("%s: %r (%s pairs) means no relation.%s", name, label, f"{counts[label]:,}", remedy)
+        level = logging.WARNING if remedy else logging.INFO  # A guess must be seen from Python too.
+        logger.log(level, "%s: %r (%s pairs) means no relation.%s", name, label, f"{counts[label]:,}", remedy)
     if not negatives:
         logger.info("%s: no label means no relation. If one does, name it with --negative-label.", name)
     for record in records:

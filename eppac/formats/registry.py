@@ -55,6 +55,6 @@ def describe_unknown(row: Row) -> str:
     if {"text", "tokens", "entities"} <= row.keys():
         return "these offsets might count characters or tokens. Say which with --format records or --format spert."
     return (
-        f'the fields {list(row)!r:.200} fit no format. A record needs "text" and "entities". A table needs a text, '
-        "a subject and an object column; name yours with --column ROLE=NAME."
+        f'the fields {list(row)[:12]!r:.400} fit no format. A record needs "text" and "entities". A table needs '
+        "a text, a subject and an object column; name yours with --column ROLE=NAME."
     )

@@ -53,6 +53,8 @@ def _named_rows(source: StrPath, options: ReadOptions) -> Iterable[PlacedRow]:
     name = os.fspath(source)
     if not Path(name).exists() and (match := re.fullmatch(r"(.{2,}):([^/\\:]+)", name)):
         name, options = match[1], replace(options, split=match[2])
+        if Path(name).is_file() and not name.lower().endswith(".xlsx"):
+            raise EppacError(f"{name} has no splits or sheets. Leave out :{match[2]}.")
     path = Path(name)
     if name == "-":
         return _text_rows(name, options)

@@ -52,11 +52,12 @@ def _span(text: str, cells: Row, role: str) -> Row:
 
 
 def _find(text: str, name: str, role: str) -> int:
-    starts = [match.start() for match in re.finditer(f"(?={re.escape(name)})", text)]
-    alone = [
-        at for at in starts if not (text[at - 1 : at].isalnum() or text[at + len(name) : at + len(name) + 1].isalnum())
-    ]
-    starts = alone or starts
+    """The one place where the name stands, preferring whole words to parts of longer ones."""
+    alone, anywhere = (
+        [match.start() for match in re.finditer(pattern.format(re.escape(name)), text)]
+        for pattern in (r"(?<!\w)(?={}(?!\w))", "(?={})")
+    )
+    starts = alone or anywhere
     if not starts:
         raise EppacError(f"the {role} {name!r:.60} does not occur in the text. Spell it as the text does.")
     if len(starts) > 1:

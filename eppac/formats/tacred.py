@@ -14,10 +14,10 @@ def matches(row: Row, context: Context) -> bool:
 
 
 def convert(row: Row, context: Context) -> Iterator[Row]:
-    # The Hub's loader renames "stanford_pos" to "pos_tags", and adds 1 to each end.
-    inclusive = "pos_tags" not in row
+    # The Hub's loader adds 1 to each end. Its only trace is that it also counts heads from 0, so the root's is -1.
+    inclusive = -1 not in (row.get("stanford_head") or ())
     if not inclusive:
-        context.note('read ends as exclusive, because "pos_tags" marks the Hub\'s copy of TACRED')
+        context.note("read ends as exclusive, because a stanford_head of -1 marks the Hub's copy of TACRED")
     tokens = Tokens(row["token"])
     entities = [
         {**tokens.span(row[f"{role}_start"], row[f"{role}_end"], inclusive=inclusive), "type": row.get(f"{role}_type")}

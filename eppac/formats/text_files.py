@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from modeling_eppac.errors import EppacError
 
-UNDECODABLE = "these bytes do not fit the encoding. Save the file as UTF-8, or name its encoding with --encoding."
+UNDECODABLE = "found a NUL or bytes that do not fit the encoding. Save it as UTF-8, or name its --encoding."
+# UTF-16 read as UTF-8 shows as NULs.
 _ESCAPED_BYTE = re.compile("[\x00\udc80-\udcff]")
 
 
