@@ -21,11 +21,11 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    arguments = _build_parser(argv).parse_args(argv)
     logging.basicConfig(format="%(message)s")
     for package in ("eppac", "eppac_training", "modeling_eppac"):
         logging.getLogger(package).setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
     try:
+        arguments = _build_parser(argv).parse_args(argv)
         return vars(arguments).pop("run")(arguments) or 0
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again when it flushes at exit.

@@ -19,8 +19,8 @@ from .modeling import RobertaForPromptCentralizing
 from .precision import native_half_precision
 from .schema import Schema
 
-CHECKPOINT_FILES = ("config.json", "model.safetensors")
-TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+_CHECKPOINT_FILES = ("config.json", "model.safetensors")
+_TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 CARD_FILE = "README.md"
 _HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "proxies", "force_download")
 # All three classes are named through one module, which imports the others, so that remote code is loaded once.
@@ -58,15 +58,18 @@ class EppacModel(PreTrainedModel):
         if not is_local:
             lookup = {key: kwargs[key] for key in ("token", "cache_dir", "local_files_only") if key in kwargs}
             kwargs["revision"] = hub.resolve_revision(name, kwargs.get("revision"), **lookup)
+        hub_options = {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs}
+        if kwargs.get("config") is None:
+            _check_is_bundle(name, subfolder=kwargs.get("subfolder") or "", **hub_options)
         dtype = kwargs.pop("dtype", None) or "auto"
         model = super().from_pretrained(name, *args, **{**kwargs, "use_safetensors": True})
         model.source = str(Path(name).resolve() if is_local else name)
         model._subfolder = kwargs.get("subfolder") or ""
-        model._hub_options = {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs}
+        model._hub_options = hub_options
         if dtype != "auto":
             model.requested_dtype = getattr(torch, dtype) if isinstance(dtype, str) else dtype
         if is_local:
-            for file in model._checkpoint_files():
+            for file in model._required_files():
                 if not Path(model.source, model._subfolder, file).is_file():
                     raise EppacError(f"{name}: {file} is missing. Copy or download the whole bundle again.")
         return model
@@ -119,7 +122,7 @@ class EppacModel(PreTrainedModel):
     def stored_files(self) -> dict[str, Path]:
         """The checkpoints, tokenizer and card as they lie on disk, downloaded if need be, by their name in a bundle."""
         files = {}
-        for name in (*self._checkpoint_files(), *TOKENIZER_FILES, CARD_FILE):
+        for name in (*self._required_files(), CARD_FILE):
             options = {**self._hub_options, "_raise_exceptions_for_missing_entries": name != CARD_FILE}
             if path := hub.cached_file(self.source, name, subfolder=self._subfolder, **options):
                 files[name] = Path(path)
@@ -144,5 +147,19 @@ class EppacModel(PreTrainedModel):
         unfinished.write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
         unfinished.replace(folder / "config.json")
 
-    def _checkpoint_files(self) -> list[str]:
-        return [f"{name}/{file}" for name in self.checkpoint_names for file in CHECKPOINT_FILES]
+    def _required_files(self) -> list[str]:
+        return [*(f"{name}/{file}" for name in self.checkpoint_names for file in _CHECKPOINT_FILES), *_TOKENIZER_FILES]
+
+
+def _check_is_bundle(name: Any, **options: Any) -> None:
+    try:
+        config, _ = EppacConfig.get_config_dict(name, **options)
+    except (OSError, ValueError) as error:
+        raise EppacError(
+            f"{name} is neither a trained folder nor a repo that can be fetched from the Hub. "
+            f"Check its name, your connection and your token. ({str(error).splitlines()[0]})"
+        ) from error
+    if not config:
+        raise EppacError(f"{name} has no config.json. If its training was cut short, add --resume-from-checkpoint.")
+    if config.get("model_type") != EppacConfig.model_type:
+        raise EppacError(f"{name} is not an EPPAC bundle. Give a folder that `eppac train` wrote, or its Hub repo.")

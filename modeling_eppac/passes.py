@@ -118,13 +118,13 @@ def _attend_and_feed(layer: Any, hidden: Tensor, keys: Tensor, values: Tensor, t
         heads = (attention.num_attention_heads, attention.attention_head_size)
         return states.index_select(0, index.flatten()).view(*index.shape, *heads).transpose(1, 2)
 
-    attended = functional.scaled_dot_product_attention(
-        gather(attention.query(hidden), tiles.queries),
-        gather(keys, tiles.keys),
-        gather(values, tiles.keys),
-        attn_mask=tiles.mask,
-        dropout_p=attention.dropout.p if layer.training else 0.0,
-    )
+    # No attention dropout: on a CPU it rules out the fused kernel. That kernel's backward pass is slow in bf16.
+    inputs = gather(attention.query(hidden), tiles.queries), gather(keys, tiles.keys), gather(values, tiles.keys)
+    if hidden.device.type == "cpu" and layer.training:
+        with torch.autocast("cpu", enabled=False):
+            attended = functional.scaled_dot_product_attention(*(each.float() for each in inputs), attn_mask=tiles.mask)
+    else:
+        attended = functional.scaled_dot_product_attention(*inputs, attn_mask=tiles.mask)
     attended = attended.transpose(1, 2).reshape(-1, hidden.shape[1]).index_select(0, tiles.results)
     hidden = layer.attention.output(attended, hidden)
     return layer.output(layer.intermediate(hidden), hidden)

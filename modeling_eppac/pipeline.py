@@ -71,6 +71,8 @@ class EppacPipeline(Pipeline):
 
     def _run(self, records: Iterable[Record], options: dict[str, Any]) -> Iterator[Decoder]:
         batch_size = options.pop("batch_size", None) or self._batch_size
+        if batch_size is not None and (not isinstance(batch_size, int) or batch_size < 1):
+            raise EppacError(f"batch_size must be 1 or more, not {batch_size!r}.")
         _, forward, postprocess = self._sanitize_parameters(**options)
         forward = {**self._forward_params, **forward, "batch_size": batch_size}
         for chunk in _in_chunks(records):

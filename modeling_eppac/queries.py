@@ -1,11 +1,10 @@
 """Turns what callers pass to the pipeline into records."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from .errors import EppacError
-from .records import Record, parse_record, parse_text
+from .records import Record, find_mention, parse_record, parse_text
 
 
 def parse_query(query: Any, place: str) -> Record:
@@ -41,13 +40,5 @@ def _locate(text: str, mention: Any, role: str) -> Mapping[str, Any]:
 
 
 def _find(text: str, words: str, role: str) -> dict[str, int]:
-    """The one place where these words stand, preferring whole words to parts of longer ones."""
-    escaped = re.escape(words)
-    for pattern in (rf"(?<!\w)(?={escaped}(?!\w))", f"(?={escaped})") if words else ():
-        spans = [[match.start(), match.start() + len(words)] for match in re.finditer(pattern, text)]
-        if len(spans) == 1:
-            return {"start": spans[0][0], "end": spans[0][1]}
-        if spans:
-            listed = ", ".join(map(str, spans[:10]))
-            raise EppacError(f"the {role} {words!r} occurs {len(spans)} times, at {listed}. Pass one of these spans.")
-    raise EppacError(f"the {role} {words!r:.80} is not in the text. Spell it as the text does, or pass [start, end].")
+    start = find_mention(text, words, role, "Choose one by passing [start, end].")
+    return {"start": start, "end": start + len(words)}

@@ -1,5 +1,6 @@
 """The record: one shape for training data, pipeline input and prediction files."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -86,6 +87,18 @@ def parse_text(text: Any) -> str:
     except UnicodeEncodeError as error:
         raise EppacError(f"the text has half of a surrogate pair at offset {error.start}. Replace it.") from None
     return text
+
+
+def find_mention(text: str, words: str, role: str, remedy: str) -> int:
+    """The one offset at which `words` stand, preferring whole words to parts of longer ones."""
+    escaped = re.escape(words)
+    for pattern in (rf"(?<!\w)(?={escaped}(?!\w))", f"(?={escaped})") if words else ():
+        starts = [match.start() for match in re.finditer(pattern, text)]
+        if len(starts) == 1:
+            return starts[0]
+        if starts:
+            raise EppacError(f"the {role} {words!r:.60} occurs at {starts[:10]}. {remedy}")
+    raise EppacError(f"the {role} {words!r:.60} does not occur in the text. Spell it as the text does.")
 
 
 def _parse_entities(entities: Any, text: str) -> list[Entity]:

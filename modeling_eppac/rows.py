@@ -49,7 +49,7 @@ class RowBuilder:
     def _questions(self, windows: Array, entities: Array) -> tuple[Array, Array]:
         specific = min({"skim": 0, "read": 1, "prompt": 2}[self.layout], entities.shape[1])
         keys = np.full((len(windows), 3), -1)
-        keys[:, 0], keys[:, 1 : 1 + specific] = windows, entities[:, :specific]
+        keys[:, 0], keys[:, 1 : 1 + specific] = windows, self.text.representative[entities[:, :specific]]
         if self.layout == "prompt":
             masks = [self._length_before(keys, self._masks_piece + step) for step in (0, 1)]
             return keys, np.tile(np.stack(masks, axis=1), entities.shape[1])

@@ -29,7 +29,15 @@ class WindowedText:
 
         entities = np.arange(len(self.spans))
         asked = np.concatenate([np.stack([entities, entities], axis=1), pairs])
-        self.windows, window_of = unique_rows(self._windows_around(asked, sentence_reach, length))
+        windows = self._windows_around(asked, sentence_reach, length)
+        shifts = self._shifts_to_first_copy()[mentions.record_of, None]
+        self.spans += shifts
+        self.windows, window_of = unique_rows(windows + shifts[asked[:, 0]])
+        # Entities with one span share their rows.
+        distinct, span_of = unique_rows(self.spans)
+        representatives = np.empty(len(distinct), np.int64)
+        representatives[span_of] = entities
+        self.representative = representatives[span_of]
         self.entity_window, self.pair_window = window_of[: len(entities)], window_of[len(entities) :]
         self.window_lengths = (self.windows[:, 1::2] - self.windows[:, ::2]).sum(axis=1)
 
@@ -41,6 +49,13 @@ class WindowedText:
         """(n, 2) token spans, counted within each entity's window. Empty if the tokenizer drops the whole mention."""
         runs, spans = self.windows[windows], self.spans[entities]
         return sum(np.clip(spans, runs[:, [i]], runs[:, [i + 1]]) - runs[:, [i]] for i in (0, 2))  # type: ignore[return-value]
+
+    def _shifts_to_first_copy(self) -> Array:
+        """For each record, the way back to the first one with its text, so that a repeated text is encoded once."""
+        seen: dict[str, int] = {}
+        firsts = [seen.setdefault(record.text, index) for index, record in enumerate(self.mentions.records)]
+        starts = self._sentence_bounds[self.mentions.sentence_offsets[:-1]]
+        return starts[firsts] - starts
 
     def _windows_around(self, pairs: Array, sentence_reach: int, length: int) -> Array:
         start, stop = self._passages_around(pairs, sentence_reach)

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig
+from transformers.utils import logging
 
 from modeling_eppac import EppacConfig, EppacModel, PromptCentralizingConfig, RobertaForPromptCentralizing
 from modeling_eppac.configuration import ENCODER_TYPES
@@ -75,9 +76,15 @@ class StartingPoint:
         return self.bundle.load_checkpoint(self.bundle.checkpoint_names[0]) if self.bundle else None
 
     def _load_encoder(self) -> Any:
-        encoder, info = AutoModel.from_pretrained(
-            self._name, add_pooling_layer=False, dtype=torch.float32, output_loading_info=True
-        )
+        # The report on loading would list the pre-training head as unexpected, which it is not.
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()
+        try:
+            encoder, info = AutoModel.from_pretrained(
+                self._name, add_pooling_layer=False, dtype=torch.float32, output_loading_info=True
+            )
+        finally:
+            logging.set_verbosity(verbosity)
         if missing := sorted(info["missing_keys"]):
             raise EppacError(f"The encoder {self._name} lacks weights, such as {missing[0]}. Choose a complete one.")
         return encoder

@@ -8,7 +8,7 @@ from eppac.formats import columns
 from eppac.formats.context import Context, Row, other_fields
 from eppac.formats.pair_rows import pair_fields
 from modeling_eppac.errors import EppacError
-from modeling_eppac.records import parse_text
+from modeling_eppac.records import find_mention, parse_text
 
 _ARGUMENTS = ("subject", "object")
 # Spreadsheets and data frames write 12 as 12.0.
@@ -43,26 +43,14 @@ def _span(text: str, cells: Row, role: str) -> Row:
             raise EppacError(f"the {role} is empty. Give its text, or its start and end.")
         return {"start": start, "end": end}
     if start is None:
-        start = _find(text, name, role) if end is None else end - len(name)
+        start = (
+            find_mention(text, name, role, f"Choose one in a {role}_start column.") if end is None else end - len(name)
+        )
     elif text.startswith(str(mention), start):
         name = str(mention)  # Its edge spaces are part of the span.
     end = start + len(name) if end is None else end
     # Left with a text that disagrees, the span is refused by `parse_record`, which explains why.
     return {"start": start, "end": end} | ({} if text[start:end] == name else {"text": name})
-
-
-def _find(text: str, name: str, role: str) -> int:
-    """The one place where the name stands, preferring whole words to parts of longer ones."""
-    alone, anywhere = (
-        [match.start() for match in re.finditer(pattern.format(re.escape(name)), text)]
-        for pattern in (r"(?<!\w)(?={}(?!\w))", "(?={})")
-    )
-    starts = alone or anywhere
-    if not starts:
-        raise EppacError(f"the {role} {name!r:.60} does not occur in the text. Spell it as the text does.")
-    if len(starts) > 1:
-        raise EppacError(f"the {role} {name!r:.60} occurs at {starts[:10]}. Choose one in a {role}_start column.")
-    return starts[0]
 
 
 def _offset(cells: Row, role: str) -> int | None:

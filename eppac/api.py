@@ -1,0 +1,81 @@
+"""Training, scoring and prediction from Python. The command line calls these too."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from eppac.checks import inspect
+from eppac.formats.options import StrPath
+from eppac.reading import ReadOptions, Source, read_records, stream_records
+from modeling_eppac.errors import EppacError
+from modeling_eppac.records import Record
+
+if TYPE_CHECKING:
+    from modeling_eppac import EppacPipeline
+
+Options = TypeVar("Options")
+
+
+def train(
+    data: Source,
+    dev: Source | None = None,
+    *,
+    output: StrPath,
+    resume_from_checkpoint: bool = False,
+    callbacks: Sequence[Any] = (),
+    **options: Any,
+) -> dict[str, Any] | None:
+    """Train a bundle into the folder `output`. Returns its scores on dev, or `None` on all ranks but the first.
+
+    The options are those of `eppac train`: the fields of `ReadOptions`, `RecipeSettings` and
+    `PromptCentralizingArguments`. `callbacks` go to the Trainer of every checkpoint.
+    """
+    reading = _take(ReadOptions, options)
+    train_records = read_records(data, reading)
+    dev_records = None if dev is None else read_records(dev, reading)
+    inspect(train_records, dev_records).enforce()
+
+    from eppac_training.run import train_bundle
+    from eppac_training.settings import RecipeSettings
+
+    settings = _take(RecipeSettings, options)
+    return train_bundle(
+        train_records, dev_records, Path(output), settings, options, resume=resume_from_checkpoint, callbacks=callbacks
+    )
+
+
+def evaluate(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> dict[str, Any]:
+    """Score a model on labelled data. The options are those of `read` and of `EppacPipeline.from_pretrained`."""
+    records = read_records(data, _take(ReadOptions, options))
+
+    from eppac_training.evaluation import evaluate_pipeline
+
+    classify, options = _load(model, options)
+    return evaluate_pipeline(classify, records, **options)
+
+
+def predict(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> Iterator[dict[str, Any]]:
+    """Stream the records of `data` with their predicted types and relations. The options are as for `evaluate`."""
+    rows = stream_records(data, _take(ReadOptions, options))
+    classify, options = _load(model, options)
+    return classify.annotate(map(_raise_if_bad, rows), **options)
+
+
+def _load(model: "StrPath | EppacPipeline", options: dict[str, Any]) -> tuple["EppacPipeline", dict[str, Any]]:
+    """The pipeline, and the options that are still to be given with the call."""
+    from modeling_eppac import EppacPipeline
+
+    return (EppacPipeline.from_pretrained(model, **options), {}) if isinstance(model, StrPath) else (model, options)
+
+
+def _take(kind: type[Options], options: dict[str, Any]) -> Options:
+    """Build a dataclass from the options that are its fields, and remove them."""
+    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return kind(**{name: options.pop(name) for name in names if name in options})
+
+
+def _raise_if_bad(row: Record | EppacError) -> Record:
+    if isinstance(row, EppacError):
+        raise row
+    return row
