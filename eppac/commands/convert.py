@@ -1,6 +1,5 @@
 """`eppac convert`: write any format as records, in JSON Lines."""
 
-import json
 import logging
 import sys
 from argparse import ArgumentParser, Namespace
@@ -10,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from eppac.commands.read_options import SOURCE_HELP, add_read_arguments, read_options
+from eppac.formats.json_lines import json_line
 from eppac.messages import abridge
 from eppac.reading import scan_records, stream_records
 from modeling_eppac.errors import EppacError
@@ -62,7 +62,5 @@ def _check_output(output: Path, overwrite: bool) -> None:
 
 
 def _write(records: Iterable[Record], file: BinaryIO) -> None:
-    for record in records:
-        # Half a surrogate pair in a user's field goes out as the JSON escape that it came in as.
-        file.write(json.dumps(record.to_dict(), ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+    file.writelines(json_line(record.to_dict()) for record in records)
     file.flush()
