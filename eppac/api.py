@@ -1,5 +1,6 @@
 """Training, scoring and prediction from Python. The command line calls these too."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -14,7 +15,16 @@ from modeling_eppac.records import Record
 if TYPE_CHECKING:
     from modeling_eppac import EppacPipeline
 
+logger = logging.getLogger(__name__)
+
 Options = TypeVar("Options")
+
+_HUB_OPTIONS = {
+    "hub_model_id": "repo_id",
+    "hub_private_repo": "private",
+    "hub_token": "token",
+    "hub_revision": "revision",
+}
 
 
 def train(
@@ -31,6 +41,11 @@ def train(
     The options are those of `eppac train`: the fields of `ReadOptions`, `RecipeSettings` and
     `PromptCentralizingArguments`. `callbacks` go to the Trainer of every checkpoint.
     """
+    # Trainer's own flags, but for the finished bundle and not for each of its checkpoints.
+    hub_options = {ours: options.pop(theirs) for theirs, ours in _HUB_OPTIONS.items() if theirs in options}
+    should_push = options.pop("push_to_hub", False)
+    if should_push and not hub_options.get("repo_id"):
+        raise EppacError("--push-to-hub needs the repo's name. Add --hub-model-id your-name/your-model.")
     reading = _take(ReadOptions, options)
     train_records = read_records(data, reading)
     dev_records = None if dev is None else read_records(dev, reading)
@@ -38,11 +53,15 @@ def train(
 
     from eppac_training.run import train_bundle
     from eppac_training.settings import RecipeSettings
+    from modeling_eppac import EppacModel
 
     settings = _take(RecipeSettings, options)
-    return train_bundle(
+    scores = train_bundle(
         train_records, dev_records, Path(output), settings, options, resume=resume_from_checkpoint, callbacks=callbacks
     )
+    if should_push and scores is not None:
+        logger.info("Pushed as %s", EppacModel.from_pretrained(output).push_to_hub(**hub_options))
+    return scores
 
 
 def evaluate(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> dict[str, Any]:

@@ -16,6 +16,7 @@ COMMANDS = {
     "predict": "find the relations in records",
     "check": "show what training would see in a file, and what would hurt it",
     "convert": "write a file of any format as records",
+    "push": "upload a model to the Hugging Face Hub",
 }
 
 

@@ -1,22 +1,24 @@
 """The bundle: a router in a config, and checkpoints in subfolders that are loaded when first used."""
 
 import json
-import shutil
 from collections import OrderedDict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save_file
+from huggingface_hub import HfApi
+from safetensors.torch import save
 from torch import nn
 from transformers import AutoTokenizer, PreTrainedModel, initialization
 from transformers.utils import hub
 
+from .card_name import rename_card
 from .configuration import TASK, EppacConfig
 from .errors import EppacError
 from .modeling import RobertaForPromptCentralizing
 from .precision import native_half_precision
+from .publishing import Files, commit_files, open_repo, write_folder
 from .schema import Schema
 
 _CHECKPOINT_FILES = ("config.json", "model.safetensors")
@@ -36,11 +38,12 @@ class EppacModel(PreTrainedModel):
     config_class = EppacConfig
     _supports_sdpa = True
 
-    def __init__(self, config: EppacConfig) -> None:
+    def __init__(self, config: EppacConfig, source: str | Path = "") -> None:
+        """`source` is the folder or repo that holds the checkpoints."""
         super().__init__(config)
         # transformers finds a model's device through its parameters, and the checkpoints come and go.
         self.anchor = nn.Parameter(torch.empty(1), requires_grad=False)
-        self.source = str(config.name_or_path)
+        self.source = str(source)
         self.requested_dtype: torch.dtype | None = None
         self._subfolder = ""
         self._hub_options: dict[str, Any] = {}
@@ -119,33 +122,43 @@ class EppacModel(PreTrainedModel):
         self._loaded.move_to_end(name)
         return self._loaded[name]
 
-    def stored_files(self) -> dict[str, Path]:
-        """The checkpoints, tokenizer and card as they lie on disk, downloaded if need be, by their name in a bundle."""
-        files = {}
-        for name in (*self._required_files(), CARD_FILE):
-            options = {**self._hub_options, "_raise_exceptions_for_missing_entries": name != CARD_FILE}
-            if path := hub.cached_file(self.source, name, subfolder=self._subfolder, **options):
-                files[name] = Path(path)
-        return files
-
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:  # type: ignore[override]
         """Write a complete Hub repo. Checkpoints are copied from where they were loaded, so they keep every bit."""
         folder = Path(save_directory)
-        code = {path.name: path for path in Path(__file__).parent.glob("[!_]*.py")}
-        files = {**self.stored_files(), **code}
-        # The config goes last, so that a half-written bundle never loads.
-        if folder.resolve() != Path(self.source, self._subfolder).resolve():
-            (folder / "config.json").unlink(missing_ok=True)
-        for name, path in files.items():
-            target = folder / name
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if not (target.exists() and target.samefile(path)):
-                shutil.copyfile(path, target)
-        save_file({"anchor": torch.zeros(1)}, folder / "model.safetensors", metadata={"format": "pt"})
+        in_place = folder.resolve() == Path(self.source, self._subfolder).resolve()
+        write_folder(self._files(str(save_directory)), folder, in_place=in_place)
+
+    def push_to_hub(  # type: ignore[override]
+        self,
+        repo_id: str,
+        *,
+        private: bool | None = None,
+        token: str | bool | None = None,
+        revision: str | None = None,
+        commit_message: str | None = None,
+        create_pr: bool = False,
+    ) -> str:
+        """Upload the bundle, and nothing else of its folder, in one commit. A new repo is private by default."""
+        api = HfApi(token=token)
+        repo_id = open_repo(api, repo_id, private)
+        message = commit_message or "Upload an EPPAC bundle"
+        return commit_files(api, self._files(repo_id), repo_id, revision, message, create_pr)
+
+    def _files(self, name: str) -> Files:
+        """All files of the bundle, downloaded if need be, for a copy that will be loaded as `name`."""
         config = {**self.config.to_diff_dict(), **_REMOTE_CODE, "architectures": ["EppacModel"], "dtype": "float32"}
-        unfinished = folder / "config.json.partial"
-        unfinished.write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
-        unfinished.replace(folder / "config.json")
+        files: Files = {
+            **{path.name: path for path in Path(__file__).parent.glob("[!_]*.py")},
+            "config.json": json.dumps(config, indent=2, sort_keys=True).encode() + b"\n",
+            "model.safetensors": save({"anchor": torch.zeros(1)}, metadata={"format": "pt"}),
+        }
+        for file in (*self._required_files(), CARD_FILE):
+            options = {**self._hub_options, "_raise_exceptions_for_missing_entries": file != CARD_FILE}
+            if path := hub.cached_file(self.source, file, subfolder=self._subfolder, **options):
+                files[file] = (
+                    rename_card(Path(path).read_text("utf-8"), name).encode() if file == CARD_FILE else Path(path)
+                )
+        return files
 
     def _required_files(self) -> list[str]:
         return [*(f"{name}/{file}" for name in self.checkpoint_names for file in _CHECKPOINT_FILES), *_TOKENIZER_FILES]

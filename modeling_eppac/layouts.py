@@ -16,7 +16,7 @@ _DISTANCE_BOUNDS = (0, 1, 2, 3, 4, 5, 8, 12, 16, 24, 32, 64)
 
 
 class PromptLayout(nn.Module):
-    """The answer is the encoder's output at the masks of a text prompt. A question's first span is that of its masks."""
+    """The answer is the encoder's output at the masks of a text prompt. A question's span is that of its masks."""
 
     def __init__(self, config: PromptCentralizingConfig, hidden_size: int) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ class SkimLayout(nn.Module):
         distance = self.distances(torch.bucketize(gap, gap.new_tensor(_DISTANCE_BOUNDS), right=True))
         slots = _span_means(text, rows, torch.stack([first, between, second], dim=1))
         answers = text.run_slots(rows, slots + self.roles.weight[1:] + distance[:, None])
-        places = 3 * group_of[:, None] + torch.where(is_reverse[:, None], *rows.new_tensor([[2, 1, 0], [0, 1, 2]]))
+        places = 3 * group_of[:, None] + rows.new_tensor([[0, 1, 2], [2, 1, 0]])[is_reverse.long()]
         return functional.embedding(places, answers.flatten(0, 1))
 
 

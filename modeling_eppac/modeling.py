@@ -29,6 +29,8 @@ class PromptCentralizingOutput(ModelOutput):
 class RobertaForPromptCentralizing(PreTrainedModel):
     """Classifies entities and pairs by comparing prompt answers with templates. Takes RoBERTa, XLM-R or BERT."""
 
+    config: PromptCentralizingConfig
+    encoder: Any
     config_class = PromptCentralizingConfig
     base_model_prefix = "encoder"
     supports_gradient_checkpointing = True
@@ -65,7 +67,7 @@ class RobertaForPromptCentralizing(PreTrainedModel):
         place = f"{name}/{kwargs.get('subfolder') or ''}".rstrip("/")
         wants_info = kwargs.pop("output_loading_info", False)
         try:
-            loaded = super().from_pretrained(
+            loaded: Any = super().from_pretrained(
                 name, *args, **{**kwargs, "use_safetensors": True}, output_loading_info=True
             )
         except SafetensorError as error:

@@ -122,7 +122,8 @@ def _attend_and_feed(layer: Any, hidden: Tensor, keys: Tensor, values: Tensor, t
     inputs = gather(attention.query(hidden), tiles.queries), gather(keys, tiles.keys), gather(values, tiles.keys)
     if hidden.device.type == "cpu" and layer.training:
         with torch.autocast("cpu", enabled=False):
-            attended = functional.scaled_dot_product_attention(*(each.float() for each in inputs), attn_mask=tiles.mask)
+            queries, keys, values = (each.float() for each in inputs)
+            attended = functional.scaled_dot_product_attention(queries, keys, values, attn_mask=tiles.mask)
     else:
         attended = functional.scaled_dot_product_attention(*inputs, attn_mask=tiles.mask)
     attended = attended.transpose(1, 2).reshape(-1, hidden.shape[1]).index_select(0, tiles.results)

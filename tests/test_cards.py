@@ -8,8 +8,9 @@ import pytest
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 
-from eppac_hub_cards import CardFacts, rename_card, render_card
+from eppac_hub_cards import CardFacts, render_card
 from eppac_training.metric import score_predictions
+from modeling_eppac.card_name import rename_card
 
 MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
 AWKWARD = ["<script>x</script>", "a|b", "`a` ```", "{{x}} {% y %}", "*a* _b_ ~~c~~ [d](e) &lt;", "a\\|\"b'\\"]

@@ -1,7 +1,7 @@
 """Fits a bundle's few free numbers on dev: two temperatures, and when and how much to trust a second read."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,9 +30,10 @@ def without_types(records: Iterable[Record]) -> list[Record]:
 
 
 @torch.inference_mode()
-def calibrate(classify: EppacPipeline, dev: Gold, *, always_keep_reader: bool) -> None:
+def calibrate(classify: EppacPipeline, records: Sequence[Record], *, always_keep_reader: bool) -> None:
     bundle, config = classify.model, classify.model.config
-    text = classify.preprocess(without_types(dev.mentions.records))
+    dev = Gold(records, bundle.schema.symmetric, bundle.schema.sentence_reach)
+    text = classify.preprocess(without_types(records))
     if not len(text.pairs):
         return
     types = dev.type_ids(bundle.schema)

@@ -100,14 +100,15 @@ class CheckpointJob:
         if trainer.is_world_process_zero():
             trainer.save_state()
             folder.finish(name, trainer.model, self._summary(trainer))
-            folder.drop_resumable_checkpoints(name)
         trainer.accelerator.wait_for_everyone()
         trainer.accelerator.free_memory()
 
     def _summary(self, trainer: PromptCentralizingTrainer) -> dict[str, Any]:
         state = trainer.state
         kept_step = state.best_global_step if trainer.args.load_best_model_at_end else state.global_step
-        scores = {entry["step"]: entry["eval_f1"] for entry in state.log_history if "eval_f1" in entry}
+        scores: dict[Any, float] = {
+            entry["step"]: entry["eval_f1"] for entry in state.log_history if "eval_f1" in entry
+        }
         return {
             "answers": self.plan.answers,
             "rows": len(self.train),

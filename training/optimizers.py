@@ -6,7 +6,7 @@ from torch.optim import Optimizer
 
 
 class JoinedOptimizer(Optimizer):
-    """Steps several optimisers. They share this one's groups and state, so that schedulers and checkpoints reach them."""
+    """Steps several optimisers. They share its groups and state, so that schedulers and checkpoints reach them."""
 
     def __init__(self, *optimizers: Optimizer) -> None:
         self.optimizers = optimizers

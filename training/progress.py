@@ -8,23 +8,26 @@ from transformers import TrainerCallback
 
 
 class RunProgress(TrainerCallback):
-    """`work` gives each checkpoint's share, in any unit. Trainer's own bar would print its logs to stdout."""
+    """`work` gives the share of each checkpoint. Trainer's own bar would print its logs to stdout."""
 
     def __init__(self, work: dict[str, float], *, is_shown: bool) -> None:
         self._work, self._name = work, ""
-        self._bar = tqdm(
+        self._bar: Any = tqdm(
             total=sum(work.values()),
             bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed} spent, about {remaining} left",
             mininterval=1 if sys.stderr.isatty() else 30,
             maxinterval=60,
             smoothing=0,
+            delay=1,
             disable=not is_shown,
         )
         self._step_work = 0.0
 
     def begin(self, name: str) -> None:
         self._name = name
-        self._bar.set_description_str(f"{name} ({list(self._work).index(name) + 1} of {len(self._work)})")
+        self._bar.set_description_str(
+            f"{name} ({list(self._work).index(name) + 1} of {len(self._work)})", refresh=False
+        )
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._step_work = self._work[self._name] / state.max_steps

@@ -7,6 +7,7 @@ config.json             written last: until then the folder does not load as a b
 """
 
 import json
+import logging
 import shutil
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,11 @@ from typing import Any
 from transformers import PreTrainedModel
 
 from modeling_eppac.errors import EppacError
+
+logger = logging.getLogger(__name__)
+
+# While a checkpoint trains, up to three copies of it lie on disk, each with twice its size in optimiser state.
+_WORKING_COPIES = 9
 
 
 class RunFolder:
@@ -32,13 +38,21 @@ class RunFolder:
         saved = _read_json(self._fingerprint_file)
         if resume and saved is not None:
             if saved != fingerprint:
-                raise EppacError(f"{self.path} was started with other data or settings. Use those, or a new folder.")
+                raise EppacError(f"{self.path} was started with other data, settings or ranks. Use the same again.")
         elif self.is_complete:
             raise EppacError(f"{self.path} already holds a model. Choose a new output folder, or delete this one.")
         elif saved is not None:
             raise EppacError(f"{self.path} holds an unfinished run. Add --resume-from-checkpoint, or use a new folder.")
         elif any(file.is_file() and file != self._fingerprint_file for file in self.path.rglob("*")):
             raise EppacError(f"{self.path} is not empty. Choose a new output folder.")
+
+    def check_room(self, checkpoint_count: int, checkpoint_bytes: int) -> None:
+        kept, peak = checkpoint_count * checkpoint_bytes, (checkpoint_count + _WORKING_COPIES) * checkpoint_bytes
+        message = "Checkpoints to train: %d. They need %.1f GB of disk at the end, and up to %.1f GB meanwhile."
+        logger.info(message, checkpoint_count, kept / 1e9, peak / 1e9)
+        free = shutil.disk_usage(next(path for path in (self.path, *self.path.resolve().parents) if path.exists())).free
+        if free < kept:
+            raise EppacError(f"{self.path} has {free / 1e9:.1f} GB free and needs {peak / 1e9:.1f}. Make room.")
 
     def start(self, fingerprint: str) -> None:
         if _read_json(self._fingerprint_file) is None:
@@ -65,10 +79,15 @@ class RunFolder:
         staged = self.workspace(name) / "best"
         model.save_pretrained(staged)
         staged.rename(self.path / name)
+        self.tidy([name], kept=[name])
 
-    def drop_resumable_checkpoints(self, name: str) -> None:
-        for path in self.workspace(name).glob("checkpoint-*"):
-            shutil.rmtree(path)
+    def tidy(self, finished: list[str], kept: list[str]) -> None:
+        """Delete what only a resumed run would need, and the checkpoints that the bundle does without."""
+        for name in finished:
+            for path in self.workspace(name).glob("checkpoint-*"):
+                shutil.rmtree(path)
+            if name not in kept and self.is_finished(name):
+                shutil.rmtree(self.path / name)
 
     def summary(self, name: str) -> dict[str, Any]:
         return json.loads((self.workspace(name) / "summary.json").read_text())

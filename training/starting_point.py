@@ -91,7 +91,7 @@ class StartingPoint:
 
     def _start_from_words(self, model: RobertaForPromptCentralizing) -> None:
         """Spread the words' embeddings over a template's positions: averaged if too many, repeated if too few."""
-        table = model.encoder.get_input_embeddings().weight
+        table: Any = model.encoder.get_input_embeddings().weight
         for name in model.config.banks:
             bank = model.bank(name)
             for label, words in (self._settings.template_words or {}).items():

@@ -5,8 +5,6 @@ import re
 
 import yaml
 
-from .escaping import python_string
-
 _METADATA = re.compile(r"\ufeff?\s*---\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|$)", re.DOTALL)
 _USAGE = re.compile(
     r"""pipeline\(\s*(?:task\s*=\s*)?["']relation-classification["'],(?:[^()]*?\bmodel\s*=)?\s*"""
@@ -19,7 +17,7 @@ def rename_card(text: str, name: str) -> str:
     if usage := _USAGE.search(text):
         # Later examples may load this model again, or another one, which keeps its name.
         loads = rf"""((?:\bmodel\s*=|from_pretrained\(|classification["'],)\s*){re.escape(usage[1])}"""
-        text = re.sub(loads, lambda call: call[1] + python_string(name), text)
+        text = re.sub(loads, lambda call: call[1] + json.dumps(name, ensure_ascii=False), text)
     if (metadata := _METADATA.match(text)) and (node := _find_indexed_name(metadata[1])):
         start, end = (metadata.start(1) + mark.index for mark in (node.start_mark, node.end_mark))
         # A block scalar's span takes in the line break after it.
