@@ -75,9 +75,14 @@ def evaluate(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> 
 
 
 def predict(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> Iterator[dict[str, Any]]:
-    """Stream the records of `data` with their predicted types and relations. The options are as for `evaluate`."""
-    rows = stream_records(data, _take(ReadOptions, options))
+    """Stream the records of `data` with their predicted types and relations. The options are as for `evaluate`.
+
+    With `ner`, `data` may also be plain text: a file, a folder, or a list of strings.
+    """
+    reading = _take(ReadOptions, options)
     classify, options = _load(model, options)
+    has_tagger = (classify._preprocess_params | options).get("ner") is not None
+    rows = stream_records(data, reading, has_tagger=has_tagger)
     return classify.annotate(map(_raise_if_bad, rows), **options)
 
 
@@ -85,7 +90,7 @@ def _load(model: "StrPath | EppacPipeline", options: dict[str, Any]) -> tuple["E
     """The pipeline, and the options that are still to be given with the call."""
     from modeling_eppac import EppacPipeline
 
-    return (EppacPipeline.from_pretrained(model, **options), {}) if isinstance(model, StrPath) else (model, options)
+    return (model, options) if callable(model) else (EppacPipeline.from_pretrained(model, **options), {})
 
 
 def _take(kind: type[Options], options: dict[str, Any]) -> Options:

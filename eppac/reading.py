@@ -6,12 +6,14 @@ from itertools import chain, islice
 from typing import Any
 
 from eppac.formats.columns import ROLES
-from eppac.formats.context import Context, PlacedRow, Row
+from eppac.formats.context import BadRow, Context, PlacedRow, Row
 from eppac.formats.label_files import LabelFiles
 from eppac.formats.negatives import remove_negatives
 from eppac.formats.options import ReadOptions
+from eppac.formats.plain_text import TEXT_UNITS
 from eppac.formats.registry import FORMATS, describe_unknown, detect
 from eppac.formats.rows import Source, iter_rows, source_name
+from eppac.formats.untagged import NEEDS_TAGGER
 from eppac.messages import abridge
 from modeling_eppac.errors import EppacError
 from modeling_eppac.records import Record, parse_record
@@ -57,16 +59,19 @@ def scan_records(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> tupl
 
 
 def stream_records(
-    source: Source, options: ReadOptions = DEFAULT_OPTIONS, *, labelled: bool = False
+    source: Source, options: ReadOptions = DEFAULT_OPTIONS, *, labelled: bool = False, has_tagger: bool = False
 ) -> Iterator[Record | EppacError]:
     """Yield records one by one, and an error in place of each bad row. A source that cannot be read at all raises.
 
     With `labelled=True` the negative label is still there, since choosing it takes the whole file.
+    With `has_tagger=True` a text needs no entities.
     """
     _check(options)
-    name, context = source_name(source), Context(options, labelled)
+    name, context = source_name(source), Context(options, labelled, has_tagger)
+    if options.format == "text" and not has_tagger:
+        raise EppacError(f"{name}: {NEEDS_TAGGER}")
     label_files = LabelFiles(options) if labelled and options.label_files else None
-    rows = iter_rows(source, options)
+    rows = iter_rows(source, options, may_be_prose=not labelled)
     usual_format, top = (options.format, []) if options.format else _first_format(rows, context)
     if usual_format is None:
         return
@@ -81,7 +86,7 @@ def stream_records(
             if label_files:
                 records = [kept for record in records if (kept := label_files.apply(record, context))]
         except EppacError as error:
-            yield error
+            yield BadRow(str(error), row)
         else:
             yield from records
     context.log_totals(name)
@@ -90,7 +95,11 @@ def stream_records(
 
 
 def _check(options: ReadOptions) -> None:
-    choices = [("format", options.format, FORMATS), ("offset unit", options.offset_unit, ("characters", "utf-16"))]
+    choices = [
+        ("format", options.format, FORMATS),
+        ("offset unit", options.offset_unit, ("characters", "utf-16")),
+        ("text unit", options.text_unit, TEXT_UNITS),
+    ]
     for what, value, allowed in (*choices, *(("column role", role, ROLES) for role in options.columns)):
         if value is not None and value not in allowed:
             raise EppacError(f"there is no {what} {value!r}. Choose from {', '.join(allowed)}.")
@@ -105,7 +114,7 @@ def _first_format(rows: Iterator[PlacedRow], context: Context) -> tuple[str | No
             return found, top
     if top:
         place, row = top[0]
-        raise row if isinstance(row, EppacError) else EppacError(f"{place}: {describe_unknown(row)}")
+        raise row if isinstance(row, EppacError) else EppacError(f"{place}: {describe_unknown(row, context)}")
     return None, top
 
 

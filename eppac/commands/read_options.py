@@ -46,7 +46,7 @@ def add_read_arguments(parser: ArgumentParser) -> None:
 
 
 def read_options(arguments: Namespace) -> ReadOptions:
-    values = {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
+    values = {field.name: getattr(arguments, field.name) for field in fields(ReadOptions) if field.name in arguments}
     values["columns"] = dict(arguments.columns)
     return ReadOptions(**values)
 

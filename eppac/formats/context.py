@@ -15,10 +15,19 @@ Row: TypeAlias = Mapping[str, Any]
 PlacedRow: TypeAlias = tuple[str, Row | EppacError]
 
 
+class BadRow(EppacError):
+    """One row is at fault, and the others can still be used. `row` is as much of it as could be read."""
+
+    def __init__(self, message: str, row: Any = None) -> None:
+        super().__init__(message)
+        self.row = row
+
+
 class Context:
-    def __init__(self, options: ReadOptions, labelled: bool) -> None:
+    def __init__(self, options: ReadOptions, labelled: bool, has_tagger: bool = False) -> None:
         self.options = options
         self.labelled = labelled
+        self.has_tagger = has_tagger
         self.place = ""
         self._counts: Counter[str] = Counter()
 
@@ -38,8 +47,8 @@ def other_fields(row: Row, used: Collection[str]) -> dict[str, Any]:
     return {key: value for key, value in row.items() if key not in used}
 
 
-def bad_row(place: str, problem: object) -> PlacedRow:
-    return place, EppacError(f"{place}: {problem}")
+def bad_row(place: str, problem: object, row: Any = None) -> PlacedRow:
+    return place, BadRow(f"{place}: {problem}", row)
 
 
 def first_has(row: Row, field: str, key: str) -> bool:

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from eppac.formats import columns
 from eppac.formats.context import PlacedRow
 from eppac.formats.grid import HEADER_SEARCH_ROWS, NO_HEADER, find_header, named_cells
 from eppac.formats.options import ReadOptions
@@ -12,22 +13,42 @@ from modeling_eppac.errors import EppacError
 from modeling_eppac.records import MAX_TEXT_LENGTH
 
 _MAX_HEADER_LENGTH = 100_000
+_SEPARATORS = ",;\t|"
 
 
 def delimited_rows(lines: Iterator[str], name: str, options: ReadOptions) -> Iterator[PlacedRow]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_LENGTH))
     top = list(islice(lines, HEADER_SEARCH_ROWS))
-    grids = {separator: [_split(line, separator) for line in top] for separator in ",;\t|"}
+    grids = {separator: [_split(line, separator) for line in top] for separator in _SEPARATORS}
     headers = {separator: found for separator, grid in grids.items() if (found := find_header(grid, options))}
-    if not headers:
+    ranks = {
+        separator: (known, -index, len(grids[separator][index]))
+        for separator, (known, index) in headers.items()
+        # Further down, one known word between spaced commas is prose, and no reason to skip the lines above it.
+        if known > 1 or not "".join(top[:index]).strip() or f"{separator} " not in top[index]
+    }
+    if not ranks:
         raise EppacError(f"{name}: this is not JSON or SemEval, and as a table, {NO_HEADER}")
-    separator = max(headers, key=lambda separator: headers[separator][0])
+    separator = max(ranks, key=ranks.__getitem__)
     index = headers[separator][1]
+    if len(grids[separator][index]) == 1:
+        separator = "\t"  # With only one column, a comma is part of the text, quoted or not.
     # A text may begin with a space, so spaces after separators are dropped only if the header has them too.
     padded = f"{separator} " in top[index]
     body = _cells((line for part in (top[index + 1 :], lines) for line in part), index + 2, separator, padded)
     placed = ((f"{name}, line {number}", cells) for number, cells in body)
     return named_cells(grids[separator][:index], grids[separator][index], placed, name)
+
+
+def is_header(line: str, options: ReadOptions) -> bool:
+    """Tell a header from prose, which may well have the word "context" between commas, but with spaces after them."""
+    for separator in _SEPARATORS:
+        cells = _split(line, separator)
+        roles = columns.candidates(cells, options.columns).keys()
+        is_tight = len(cells) > 1 and f"{separator} " not in line
+        if "text" in roles and (is_tight or roles >= {"subject", "object"}):
+            return True
+    return False
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -40,7 +40,8 @@ def named_cells(
         if isinstance(cells, str):
             yield bad_row(place, cells)
         elif not _is_empty(cells[len(names) :]):
-            yield bad_row(place, "the row has more cells than the header. Quote the cells that hold the separator.")
+            problem = "the row has more cells than the header. Quote the cells that hold the separator."
+            yield bad_row(place, problem, cells)
         elif not _is_empty(cells):
             row = zip_longest(names, header, cells[: len(names)], fillvalue="")
             yield place, {column: cell for column, title, cell in row if cell or title.strip()}

@@ -29,7 +29,7 @@ def json_rows(lines: Iterator[str], name: str) -> Iterator[PlacedRow]:
             try:
                 yield place, _checked(_DECODER.decode(line.rstrip()), line)
             except (ValueError, RecursionError) as error:
-                yield bad_row(place, _describe(error))
+                yield bad_row(place, _describe(error), line.rstrip("\r\n"))
 
 
 def _has_a_row_per_line(lines: Iterator[str]) -> bool:
@@ -60,7 +60,7 @@ def _document_rows(document: str, name: str) -> Iterator[PlacedRow]:
         try:
             yield place, _checked(value, document[position:end])
         except EppacError as error:
-            yield bad_row(place, error)
+            yield bad_row(place, error, document[position:end])
         position = _skip(_SEPARATOR, document, end)
     if in_array and document[position:].strip() != "]":
         raise EppacError(f'{name}: the file must be one JSON array that ends with "]". Is it cut off, or two in one?')

@@ -20,3 +20,4 @@ class ReadOptions:
     subset: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     offset_unit: Literal["characters", "utf-16"] | None = None
+    text_unit: Literal["paragraph", "line", "file"] | None = None

@@ -15,6 +15,7 @@ from eppac.formats import (
     spert,
     table,
     tacred,
+    untagged,
 )
 from eppac.formats.context import Context, Row
 from modeling_eppac.errors import EppacError
@@ -39,6 +40,7 @@ FORMATS: dict[str, Format] = {
     "brat": brat,
     "table": table,
     "semeval": semeval,
+    "text": untagged,
 }
 
 
@@ -48,12 +50,19 @@ def detect(row: Row, context: Context) -> str | None:
             f"{context.place}: this is DocRED, whose relations join clusters of mentions. That is not supported: "
             "choose a mention for each end of a relation, and write records."
         )
+    if untagged.matches(row, context) and "entities" in row:  # A column with gaps leaves null.
+        return "text"
     return next((name for name, format_ in FORMATS.items() if format_.matches(row, context)), None)
 
 
-def describe_unknown(row: Row) -> str:
+def describe_unknown(row: Row, context: Context) -> str:
     if {"text", "tokens", "entities"} <= row.keys():
         return "these offsets might count characters or tokens. Say which with --format records or --format spert."
+    if not context.labelled and untagged.has_only_text(row, context):
+        return (
+            f"{untagged.NEEDS_TAGGER} If it is a table that names a subject and an object, "
+            "say which columns do with --column ROLE=NAME."
+        )
     return (
         f'the fields {list(row)[:12]!r:.400} fit no format. A record needs "text" and "entities". A table needs '
         "a text, a subject and an object column; name yours with --column ROLE=NAME."

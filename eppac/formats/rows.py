@@ -8,20 +8,23 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from eppac.formats import brat, semeval
+from eppac.formats import brat, plain_text, semeval
 from eppac.formats.arrow_rows import dataset_rows, parquet_rows, stored_dataset_rows
 from eppac.formats.context import PlacedRow, bad_row
-from eppac.formats.delimited_rows import delimited_rows
+from eppac.formats.delimited_rows import delimited_rows, is_header
 from eppac.formats.json_rows import json_rows
 from eppac.formats.options import ReadOptions, StrPath
 from eppac.formats.text_files import UNDECODABLE, is_undecodable, read_lines
 from modeling_eppac.errors import EppacError
 
-Source: TypeAlias = StrPath | Iterable[Mapping[str, Any]]
+Source: TypeAlias = StrPath | Iterable[Mapping[str, Any] | str]
 
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
-_FILE_SUFFIXES = frozenset({".json", ".jsonl", ".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".ann"})
+_DATA_SUFFIXES = frozenset({".json", ".jsonl", ".csv", ".tsv"})
+_FILE_SUFFIXES = _DATA_SUFFIXES | {".txt", ".xlsx", ".parquet", ".ann"}
 _JSON_START = re.compile(r"\s*(\{|\[\s*(\{|\[|\]|$))")
+# Prose may start with a bracket too, as in [[Oslo]] or {{Infobox.
+_SURE_JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*["}]|[{[]\s*$|\[\s*\]\s*$)')
 
 
 def source_name(source: Source) -> str:
@@ -30,18 +33,20 @@ def source_name(source: Source) -> str:
     return "the data"
 
 
-def iter_rows(source: Source, options: ReadOptions) -> Iterator[PlacedRow]:
+def iter_rows(source: Source, options: ReadOptions, may_be_prose: bool = False) -> Iterator[PlacedRow]:
     """Yield `(place, row)`, or `(place, error)` for a bad row. A source that cannot be read at all raises."""
-    for place, row in _raw_rows(source, options):
+    for place, row in _raw_rows(source, options, may_be_prose):
         if isinstance(row, Mapping | EppacError):
             yield place, row
+        elif may_be_prose and isinstance(row, str):
+            yield place, {"text": row}
         else:
-            yield bad_row(place, f"expected an object with named fields, found {row!r:.60}.")
+            yield bad_row(place, f"expected an object with named fields, found {row!r:.60}.", row)
 
 
-def _raw_rows(source: Source, options: ReadOptions) -> Iterable[PlacedRow]:
+def _raw_rows(source: Source, options: ReadOptions, may_be_prose: bool) -> Iterable[tuple[str, Any]]:
     if isinstance(source, str | os.PathLike):
-        return _named_rows(source, options)
+        return _named_rows(source, options, may_be_prose)
     if any(kind.__module__.startswith("datasets.") for kind in type(source).__mro__):
         return dataset_rows(source, source_name(source), options)
     if isinstance(source, Mapping) or not isinstance(source, Iterable):
@@ -49,7 +54,7 @@ def _raw_rows(source: Source, options: ReadOptions) -> Iterable[PlacedRow]:
     return ((f"row {number}", row) for number, row in enumerate(source, 1))
 
 
-def _named_rows(source: StrPath, options: ReadOptions) -> Iterable[PlacedRow]:
+def _named_rows(source: StrPath, options: ReadOptions, may_be_prose: bool) -> Iterable[PlacedRow]:
     name = os.fspath(source)
     if not Path(name).exists() and (match := re.fullmatch(r"(.{2,}):([^/\\:]+)", name)):
         name, options = match[1], replace(options, split=match[2])
@@ -57,9 +62,9 @@ def _named_rows(source: StrPath, options: ReadOptions) -> Iterable[PlacedRow]:
             raise EppacError(f"{name} has no splits or sheets. Leave out :{match[2]}.")
     path = Path(name)
     if name == "-":
-        return _text_rows(name, options)
+        return _text_rows(name, options, may_be_prose)
     if path.exists():
-        return _local_rows(path, options)
+        return _local_rows(path, options, may_be_prose)
     if isinstance(source, str) and _HUB_ID.fullmatch(name) and not _looks_local(path):
         return stored_dataset_rows(name, options)
     raise EppacError(f"{source}: there is no such file or folder. A Hub data set is named as owner/name.")
@@ -69,9 +74,11 @@ def _looks_local(path: Path) -> bool:
     return path.suffix.lower() in _FILE_SUFFIXES or path.parent.is_dir()
 
 
-def _local_rows(path: Path, options: ReadOptions) -> Iterable[PlacedRow]:
+def _local_rows(path: Path, options: ReadOptions, may_be_prose: bool) -> Iterable[PlacedRow]:
     if path.is_dir() and any((path / marker).exists() for marker in ("dataset_dict.json", "state.json")):
         return stored_dataset_rows(str(path), options)
+    if path.is_dir() and may_be_prose and (options.text_unit or not any(path.rglob("[!.]*.ann"))):
+        return plain_text.folder_rows(path, options)
     if path.is_dir() or path.suffix == ".ann":
         return brat.documents(path, options.encoding)
     signature = b""
@@ -84,10 +91,10 @@ def _local_rows(path: Path, options: ReadOptions) -> Iterable[PlacedRow]:
         from eppac.formats.excel_rows import excel_rows  # openpyxl is slow to import
 
         return excel_rows(str(path), options)
-    return _text_rows(str(path), options)
+    return _text_rows(str(path), options, may_be_prose)
 
 
-def _text_rows(path: str, options: ReadOptions) -> Iterable[PlacedRow]:
+def _text_rows(path: str, options: ReadOptions, may_be_prose: bool) -> Iterable[PlacedRow]:
     name, lines, top = source_name(path), read_lines(path, options.encoding), []
     for line in lines:
         top.append(line.removeprefix("\ufeff"))
@@ -96,6 +103,8 @@ def _text_rows(path: str, options: ReadOptions) -> Iterable[PlacedRow]:
     else:
         return ()
     first, lines = top[-1], chain(top, lines)
+    if may_be_prose and _is_prose(first, path, options):
+        return plain_text.text_rows(lines, name, options)
     if _JSON_START.match(first) and "\x00" not in first:
         return json_rows(lines, name)
     if is_undecodable(first):
@@ -105,3 +114,13 @@ def _text_rows(path: str, options: ReadOptions) -> Iterable[PlacedRow]:
     if semeval.starts_example(first):
         return semeval.examples(lines, name)
     return delimited_rows(lines, name, options)
+
+
+def _is_prose(first_line: str, path: str, options: ReadOptions) -> bool:
+    """In doubt it is, since prose keeps every line, whereas a table skips those above its header."""
+    if options.text_unit:
+        return True
+    if options.columns or options.format not in (None, "text") or Path(path).suffix.lower() in _DATA_SUFFIXES:
+        return False
+    is_data = _SURE_JSON_START.match(first_line) or semeval.starts_example(first_line) or is_undecodable(first_line)
+    return not (is_data or is_header(first_line, options))
