@@ -54,6 +54,11 @@ class EppacPipeline(Pipeline):
         """Load a folder or a Hub repo. Takes `device`, the pipeline's options, and Hub options such as `revision`."""
         options = {key: kwargs.pop(key) for key in ("device", *_OPTIONS) if key in kwargs}
         model = EppacModel.from_pretrained(name, dtype=dtype, **kwargs)
+        if isinstance(device := options.get("device"), str):
+            try:
+                model.to(device)
+            except (RuntimeError, AssertionError) as error:
+                raise EppacError(f"There is no device {device!r} here. Try cpu. ({str(error)[:80]})") from error
         return cls(model=model, tokenizer=model.load_tokenizer(), task=TASK, **options)
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:

@@ -1,5 +1,6 @@
 """Tokenised records, with the one window of text in which each entity and each pair is read."""
 
+import re
 from itertools import chain
 from typing import Any
 
@@ -9,6 +10,7 @@ from .arrays import Array, unique_rows
 from .candidates import Mentions
 
 _TEXTS_PER_CALL = 2_000  # the tokenizer's own output is many times larger than our arrays
+_OTHER_WHITE_SPACE = re.compile(r"[^\S ]")
 
 
 class WindowedText:
@@ -23,9 +25,13 @@ class WindowedText:
         self.token_ids, token_starts, token_ends = _tokenize(mentions, tokenizer)
         first = np.searchsorted(token_ends, mentions.spans[:, 0], side="right")
         self.spans = np.stack([first, np.searchsorted(token_starts, mentions.spans[:, 1])], axis=1)
-        sentence_starts = mentions.sentence_starts.copy()
-        sentence_starts[mentions.sentence_offsets[:-1]] -= 1
-        self._sentence_bounds = np.append(np.searchsorted(token_ends, sentence_starts, side="right"), len(token_ends))
+        sentence_starts = mentions.sentence_starts
+        # A lone space before a word is a token of no width, and belongs to that word's sentence.
+        bounds = (
+            np.searchsorted(token_ends, sentence_starts, side="right"),
+            np.searchsorted(token_starts, sentence_starts),
+        )
+        self._sentence_bounds = np.append(np.minimum(*bounds), len(token_ends))
 
         entities = np.arange(len(self.spans))
         asked = np.concatenate([np.stack([entities, entities], axis=1), pairs])
@@ -85,8 +91,9 @@ def _tokenize(mentions: Mentions, tokenizer: Any) -> tuple[Array, Array, Array]:
     """Token ids, with their starts and ends in the characters of `mentions`."""
     ids, offsets = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
     for first in range(0, len(mentions.records), _TEXTS_PER_CALL):
-        # The leading space gives the first word the same token that it has inside a text.
-        texts = [" " + record.text for record in mentions.records[first : first + _TEXTS_PER_CALL]]
+        # A word gets the same token at the start of a text or of a line as it does after a space.
+        records = mentions.records[first : first + _TEXTS_PER_CALL]
+        texts = [" " + _OTHER_WHITE_SPACE.sub(" ", record.text) for record in records]
         encoded = tokenizer(
             texts,
             add_special_tokens=False,

@@ -26,6 +26,14 @@ class PromptCentralizingArguments(TrainingArguments):
     def __post_init__(self) -> None:
         if self.template_optimizer not in ("adamw", "sgd"):
             raise ValueError(f"template_optimizer must be adamw or sgd, not {self.template_optimizer!r}")
+        for name in (
+            "per_device_train_batch_size",
+            "per_device_eval_batch_size",
+            "gradient_accumulation_steps",
+            "num_train_epochs",
+        ):
+            if getattr(self, name) <= 0:
+                raise ValueError(f"{name} must be above 0")
         self.remove_unused_columns = False
         super().__post_init__()
 

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from transformers import EarlyStoppingCallback, PrinterCallback, ProgressCallback, TrainerCallback, set_seed
+from transformers import (
+    EarlyStoppingCallback,
+    PrinterCallback,
+    ProgressCallback,
+    TrainerCallback,
+    TrainerState,
+    set_seed,
+)
 
 from modeling_eppac.errors import EppacError
 
@@ -21,7 +28,7 @@ _DEFAULTS = {
     "per_device_eval_batch_size": 32,
     "eval_strategy": "epoch",
     "metric_for_best_model": "rank",
-    "save_total_limit": 1,
+    "save_total_limit": 2,
     "logging_steps": 50,
     "report_to": "none",
     "ddp_find_unused_parameters": False,
@@ -44,6 +51,17 @@ def make_arguments(fields: dict[str, Any]) -> PromptCentralizingArguments:
         return PromptCentralizingArguments(**{**hardware_defaults(fields), **fields})
     except (TypeError, ValueError) as error:
         raise EppacError(f"Bad training settings: {error}. `eppac train --help` lists them.") from error
+
+
+def _train_to_end(trainer: PromptCentralizingTrainer, checkpoint: str | None) -> None:
+    state = TrainerState.load_from_json(f"{checkpoint}/trainer_state.json") if checkpoint else None
+    controls: Any = state and state.stateful_callbacks
+    if state and controls["TrainerControl"]["args"]["should_training_stop"]:
+        # Resumed from the step at which it stopped, Trainer would take another.
+        kept = state.best_model_checkpoint if trainer.args.load_best_model_at_end else None
+        trainer.state, trainer.model = state, type(trainer.model).from_pretrained(kept or checkpoint)
+    else:
+        trainer.train(resume_from_checkpoint=checkpoint)
 
 
 @dataclass
@@ -95,7 +113,7 @@ class CheckpointJob:
         )
         for printer in (PrinterCallback, ProgressCallback):
             trainer.remove_callback(printer)
-        trainer.train(resume_from_checkpoint=folder.resumable_checkpoint(name, args.world_size))
+        _train_to_end(trainer, folder.resumable_checkpoint(name, args.world_size))
         trainer.accelerator.wait_for_everyone()
         if trainer.is_world_process_zero():
             trainer.save_state()

@@ -49,8 +49,17 @@ class RecipeSettings:
         for name in ("mask_count", "skim_layers"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise EppacError(f"{name} must be 1 or more, not {getattr(self, name)}.")
+        self._check_templates()
+        self._check_recipe_options()
+
+    def _check_templates(self) -> None:
+        words = self.template_words or {}
+        if not isinstance(words, dict) or not all(isinstance(each, str) and each.strip() for each in words.values()):
+            raise EppacError('template_words needs words for each label that it names: {"works_for": "works for"}.')
         if self.similarity == "dense" and (self.freeze_templates or self.template_words):
             raise EppacError("The dense similarity has no templates to freeze or to start from words. Choose another.")
+
+    def _check_recipe_options(self) -> None:
         for name in _PAPER_ONLY if self.recipe == "shared" else _SHARED_ONLY:
             if getattr(self, name) != getattr(RecipeSettings, name):
                 raise EppacError(
