@@ -14,6 +14,7 @@ COMMANDS = {
     "train": "train a model on labelled records",
     "evaluate": "score a model on labelled records",
     "predict": "find the relations in records",
+    "report": "write a model's answers and scores as one HTML page",
     "check": "show what training would see in a file, and what would hurt it",
     "convert": "write a file of any format as records",
     "push": "upload a model to the Hugging Face Hub",
