@@ -3,7 +3,7 @@
 
 const TEXT_FONT = "16px system-ui, sans-serif";
 const LABEL_FONT = "12px system-ui, sans-serif";
-const MARGIN = 14, TEXT_HEIGHT = 22, ARC_LANE = 19, TYPE_LANE = 18, BOX_PADDING = 3;
+const MARGIN = 14, TEXT_HEIGHT = 22, LINE_GAP = 10, ARC_LANE = 19, TYPE_LANE = 18, BOX_PADDING = 3;
 const BREAKS_AFTER = /[\s\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3001\u3002\uff0c\uff1b]/u;
 const CLINGS_TO_PREVIOUS = /[\s\p{M}\p{Pe}\p{Pf}\p{Term}]/u;
 const RIGHT_TO_LEFT = /^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}]/u;
@@ -149,8 +149,8 @@ function drawBox(box, top, bottom, mirror) {
   const grow = padding - BOX_PADDING;
   return svg("g", { class: `entity ${classes}`, "data-entity": index, style: `--hue: ${hue}` },
     svg("rect", { x, y: top - grow, width: box.span, height: TEXT_HEIGHT + 2 * grow, rx: 4 }),
-    // Where types are stacked, a bar shows which words each is for.
-    box.line.boxes.some(other => other.lane) && box.label ? svg("path", { d: `M${x} ${y}h${box.span}` }) : null,
+    // A type that had to move down hangs from its box by a bracket.
+    box.lane ? svg("path", { d: `M${x} ${top + TEXT_HEIGHT}V${y}h${box.span}V${top + TEXT_HEIGHT}` }) : null,
     drawLabel(box, y + 12, mirror));
 }
 
@@ -193,7 +193,7 @@ function drawSentence(characters, allEntities, allArcs, width) {
   let y = 0;
   for (const line of lines) {
     const grow = Math.max(0, ...line.boxes.map(box => box.entity.padding - BOX_PADDING));
-    const ceiling = y + (line.arcs.length ? 14 + assignLanes(line.arcs) * ARC_LANE : 2);
+    const ceiling = y + (y ? LINE_GAP : 0) + (line.arcs.length ? 14 + assignLanes(line.arcs) * ARC_LANE : 2);
     const top = ceiling + grow, bottom = top + TEXT_HEIGHT + grow;
     y = bottom + 2 + assignLanes(line.boxes.filter(box => box.label)) * TYPE_LANE;
     for (const box of line.boxes.toSorted((a, b) => b.entity.padding - a.entity.padding)) {
