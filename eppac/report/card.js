@@ -3,7 +3,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const MAX_ARCS = 10, MAX_ROWS = 200, MAX_CHARACTERS = 10000, MAX_ALLOWED = 4;
 
-const percent = score => (score === null ? "" : ` ${Math.min(100 * score, 99).toFixed(0)}%`);
+const percent = score => (score === null ? "" : ` ${Math.round(100 * score)}%`);
 const isMistake = answer => data.hasGold && answer.outcome !== "right";
 // Steps of the golden ratio keep the hues of any number of types apart. Red is kept for mistakes.
 const hueOf = type => Math.round(35 + 275 * ((0.65 + 0.382 * Math.max(0, data.types.indexOf(type))) % 1));

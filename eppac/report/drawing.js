@@ -93,6 +93,8 @@ function setLine(line, characters, entities, gaps, width) {
   for (const entity of inLine) {
     const left = starts.get(clip(entity.start)) - entity.padding, right = ends.get(clip(entity.end)) + entity.padding;
     const box = { ...withLabel(left, right, entity.label, width), entity, line, ports: [] };
+    // Only a box that holds others needs its whole width to itself below the line.
+    if (entity.padding === BOX_PADDING) [box.from, box.to] = [box.middle - box.half, box.middle + box.half];
     line.boxes.push(box);
     entity.box ??= box;
   }

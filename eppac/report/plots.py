@@ -56,7 +56,7 @@ def class_colours(panel: Panel) -> list[str]:
 
 def plot_panel(panel: Panel) -> str:
     with style.context(_STYLE):
-        figure = Figure((3.6, 2.8), layout="constrained")
+        figure = Figure((3.6, 2.5), layout="constrained")
         axes = figure.subplots()
         for member, (colour, (x, y)) in enumerate(zip(class_colours(panel), panel.templates, strict=True)):
             axes.plot([0, x], [0, y], color=colour, linewidth=0.8)

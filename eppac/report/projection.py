@@ -100,7 +100,7 @@ def _project(findings: Findings, text: WindowedText, route: int, pairs: dict[str
     points = similarities @ directions
     radius = float(np.median(np.linalg.norm(points, axis=1))) or 1.0
     if len(pairs) == 2:
-        points[:, 1] = _main_spread(answers, points[:, 0]) * radius / 3
+        points[:, 1] = _main_spread(answers, points[:, 0]) * radius / 2
     return Panel(route, list(pairs), points, np.array([member_of[pair] for pair in order]), directions * radius)
 
 
