@@ -14,7 +14,7 @@ CONFIDENT_MISTAKES = 10
 OUTCOMES = {
     "right": ("right", ""),
     "lost_at_typing": ("typing error", "A wrong entity type led to a route that forbids the gold relation."),
-    "lost_at_routing": ("routing error", "Even the route of the gold types forbids the gold relation."),
+    "lost_at_routing": ("routing error", "Even the gold types' route forbids it, or the pair lies too far apart."),
     "wrong_relation": ("relation error", "The route allowed the gold relation, but it was not the answer."),
     "spurious": ("spurious", "A relation was predicted for a pair that has none."),
     "extra": ("extra label", ""),
