@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from eppac.checks import inspect
 from eppac.formats.options import StrPath
+from eppac.keywords import open_model, take_options
 from eppac.reading import ReadOptions, Source, read_records, stream_records
 from modeling_eppac.errors import EppacError
 from modeling_eppac.records import Record
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from modeling_eppac import EppacPipeline
 
 logger = logging.getLogger(__name__)
-
-Options = TypeVar("Options")
 
 _HUB_OPTIONS = {
     "hub_model_id": "repo_id",
@@ -46,18 +44,33 @@ def train(
     should_push = options.pop("push_to_hub", False)
     if should_push and not hub_options.get("repo_id"):
         raise EppacError("--push-to-hub needs the repo's name. Add --hub-model-id your-name/your-model.")
-    reading = _take(ReadOptions, options)
+    reading = take_options(ReadOptions, options)
     train_records = read_records(data, reading)
     dev_records = None if dev is None else read_records(dev, reading)
     inspect(train_records, dev_records).enforce()
 
+    from huggingface_hub import HfApi
+
     from eppac_training.run import train_bundle
     from eppac_training.settings import RecipeSettings
+    from eppac_training.starting_point import inherited_settings
     from modeling_eppac import EppacModel
+    from modeling_eppac.publishing import open_repo
 
-    settings = _take(RecipeSettings, options)
+    options = inherited_settings(options.get("encoder", RecipeSettings.encoder), train_records) | options
+    settings = take_options(RecipeSettings, options)
+    if should_push:  # a wrong name or token should not surface only after the training
+        open_repo(HfApi(token=hub_options.get("token")), hub_options["repo_id"], hub_options.get("private"))
+    negative = reading.negative_label or ()
     scores = train_bundle(
-        train_records, dev_records, Path(output), settings, options, resume=resume_from_checkpoint, callbacks=callbacks
+        train_records,
+        dev_records,
+        Path(output),
+        settings,
+        options,
+        resume=resume_from_checkpoint,
+        callbacks=callbacks,
+        negative_labels=[negative] if isinstance(negative, str) else negative,
     )
     if should_push and scores is not None:
         logger.info("Pushed as %s", EppacModel.from_pretrained(output).push_to_hub(**hub_options))
@@ -66,12 +79,10 @@ def train(
 
 def evaluate(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> dict[str, Any]:
     """Score a model on labelled data. The options are those of `read` and of `EppacPipeline.from_pretrained`."""
-    records = read_records(data, _take(ReadOptions, options))
-
     from eppac_training.evaluation import evaluate_pipeline
 
-    classify, options = _load(model, options)
-    return evaluate_pipeline(classify, records, **options)
+    classify, reading, options = open_model(model, options)
+    return evaluate_pipeline(classify, read_records(data, reading), **options)
 
 
 def predict(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> Iterator[dict[str, Any]]:
@@ -79,27 +90,12 @@ def predict(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> I
 
     With `ner`, `data` may also be plain text: a file, a folder, or a list of strings.
     """
-    reading = _take(ReadOptions, options)
-    classify, options = _load(model, options)
-    has_tagger = (classify._preprocess_params | options).get("ner") is not None
-    rows = stream_records(data, reading, has_tagger=has_tagger)
-    return classify.annotate(map(_raise_if_bad, rows), **options)
+    classify, reading, options = open_model(model, options)
+    rows = stream_records(data, reading, has_tagger=classify.has_tagger(options))
+    return classify.annotate(map(raise_if_bad, rows), **options)
 
 
-def _load(model: "StrPath | EppacPipeline", options: dict[str, Any]) -> tuple["EppacPipeline", dict[str, Any]]:
-    """The pipeline, and the options that are still to be given with the call."""
-    from modeling_eppac import EppacPipeline
-
-    return (model, options) if callable(model) else (EppacPipeline.from_pretrained(model, **options), {})
-
-
-def _take(kind: type[Options], options: dict[str, Any]) -> Options:
-    """Build a dataclass from the options that are its fields, and remove them."""
-    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-    return kind(**{name: options.pop(name) for name in names if name in options})
-
-
-def _raise_if_bad(row: Record | EppacError) -> Record:
+def raise_if_bad(row: Record | EppacError) -> Record:
     if isinstance(row, EppacError):
         raise row
     return row

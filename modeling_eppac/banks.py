@@ -70,7 +70,8 @@ class TemplateBank(nn.Module):
             if self.hidden is not None:
                 answers = torch.tanh(self.hidden(answers))
             used_routes, route_places = routes.unique(return_inverse=True)
-            allowed, cells = (torch.as_tensor(table, device=answers.device)[used_routes] for table in self._tables)
+            rows = used_routes.cpu().numpy()
+            allowed, cells = (torch.as_tensor(table[rows], device=answers.device) for table in self._tables)
             used_cells, cell_places = cells.unique(return_inverse=True)
             scores = similarity(self.measure, answers, self._templates_of(used_cells))
             scores = scores.gather(1, cell_places[route_places].flatten(1)).unflatten(1, (routes.shape[1], -1))

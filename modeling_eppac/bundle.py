@@ -15,7 +15,7 @@ from transformers.utils import hub
 
 from .card_name import rename_card
 from .configuration import TASK, EppacConfig
-from .errors import EppacError
+from .errors import EppacError, first_line
 from .modeling import RobertaForPromptCentralizing
 from .precision import native_half_precision
 from .publishing import Files, commit_files, open_repo, write_folder
@@ -58,16 +58,16 @@ class EppacModel(PreTrainedModel):
     def from_pretrained(cls, name: Any, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Load the config. Checkpoints follow later, from the same revision, and with `dtype` if one is given."""
         is_local = Path(name).is_dir()
-        if not is_local:
-            lookup = {key: kwargs[key] for key in ("token", "cache_dir", "local_files_only") if key in kwargs}
-            kwargs["revision"] = hub.resolve_revision(name, kwargs.get("revision"), **lookup)
         hub_options = {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs}
-        if kwargs.get("config") is None:
-            _check_is_bundle(name, subfolder=kwargs.get("subfolder") or "", **hub_options)
+        subfolder = kwargs.get("subfolder") or ""
+        config_file = _find_config(name, subfolder=subfolder, **hub_options)
+        if not is_local:
+            # The cache keeps a repo's files in a folder that is named after their commit.
+            kwargs["revision"] = hub_options["revision"] = config_file.parents[len(Path(subfolder).parts)].name
         dtype = kwargs.pop("dtype", None) or "auto"
         model = super().from_pretrained(name, *args, **{**kwargs, "use_safetensors": True})
         model.source = str(Path(name).resolve() if is_local else name)
-        model._subfolder = kwargs.get("subfolder") or ""
+        model._subfolder = subfolder
         model._hub_options = hub_options
         if dtype != "auto":
             model.requested_dtype = getattr(torch, dtype) if isinstance(dtype, str) else dtype
@@ -164,15 +164,22 @@ class EppacModel(PreTrainedModel):
         return [*(f"{name}/{file}" for name in self.checkpoint_names for file in _CHECKPOINT_FILES), *_TOKENIZER_FILES]
 
 
-def _check_is_bundle(name: Any, **options: Any) -> None:
+def _find_config(name: Any, **options: Any) -> Path:
     try:
-        config, _ = EppacConfig.get_config_dict(name, **options)
+        path = hub.cached_file(name, "config.json", **options)
     except (OSError, ValueError) as error:
-        raise EppacError(
-            f"{name} is neither a trained folder nor a repo that can be fetched from the Hub. "
-            f"Check its name, your connection and your token. ({str(error).splitlines()[0]})"
-        ) from error
-    if not config:
+        if not Path(name).is_dir():
+            raise EppacError(
+                f"{name} is neither a trained folder nor a repo that can be fetched from the Hub. "
+                f"Check its name, your connection and your token. ({first_line(error)})"
+            ) from error
+        path = None
+    if path is None:
         raise EppacError(f"{name} has no config.json. If its training was cut short, add --resume-from-checkpoint.")
-    if config.get("model_type") != EppacConfig.model_type:
+    try:
+        model_type = json.loads(Path(path).read_bytes())["model_type"]
+    except (ValueError, KeyError, TypeError):
+        raise EppacError(f"{name}: config.json is damaged. Copy or download it again.") from None
+    if model_type != EppacConfig.model_type:
         raise EppacError(f"{name} is not an EPPAC bundle. Give a folder that `eppac train` wrote, or its Hub repo.")
+    return Path(path)

@@ -59,7 +59,7 @@ class Cascade:
             if name in self.schema.checkpoints:
                 pairs = np.flatnonzero(np.isin(self.text.pair_window, self.text.entity_window[entities]))
             for batch in sweep(self.bundle.checkpoint(name), self.text, entities, pairs, self.batch_size):
-                self._store_types(roles, batch.entities.ids, batch.log_probabilities("type", batch.entities)[:, 0])
+                self._type(batch, roles)
                 # In a long text, a pair's entities may be typed in other windows. Such pairs wait for the next sweep.
                 is_typed = (self.types[[0, 1], self.text.pairs[batch.pairs.ids], 0] >= 0).all(axis=1)
                 ready = batch.pairs[is_typed & (self._checkpoints_of(batch.pairs.ids) >= 0)]
@@ -84,11 +84,16 @@ class Cascade:
                 probabilities[np.searchsorted(pairs, batch.pairs.ids)] = self._average_over_routes(batch, batch.pairs)
         return probabilities
 
-    def _store_types(self, roles: list[int], entities: Array, log_probabilities: Array) -> None:
-        chances = soften(np.exp(log_probabilities), self.bundle.config.typing_temperature)
+    def _type(self, batch: ReadBatch, roles: list[int]) -> None:
+        if not len(entities := batch.entities.ids):
+            return
+        chances = np.exp(batch.log_probabilities("type", batch.entities)[:, 0])
+        chances = soften(chances, self.bundle.config.typing_temperature)
         likeliest = np.argsort(-chances, axis=1, kind="stable")[:, : self.types.shape[2]]
+        # A typer for one role knows only the types that were seen in that role.
+        type_ids = np.array([self.schema.type_ids[name] for name in batch.model.bank("type").labels])
         for role in roles:
-            self.types[role, entities] = likeliest
+            self.types[role, entities] = type_ids[likeliest]
             self.type_chances[role, entities] = np.take_along_axis(chances, likeliest, axis=1)
 
     def _routes_of(self, pairs: Array) -> tuple[Array, Array]:

@@ -49,6 +49,7 @@ class EppacConfig(PreTrainedConfig):
 
     Args:
         label_schema: a `Schema`, as a dict.
+        negative_labels: the labels that the user named as meaning no relation, so that scoring reads files alike.
         typers: the checkpoints that type subjects and objects; `None` for data without types.
         reader: the checkpoint for second reads, if the bundle has one.
         window_length: the most tokens of text in one row.
@@ -64,6 +65,7 @@ class EppacConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
     recipe: str = "shared"
     label_schema: dict[str, Any] | None = None
+    negative_labels: list[str] | None = None
     typers: list[str] | None = None
     reader: str | None = None
     window_length: int = 384

@@ -1,7 +1,7 @@
 """The encoder's forward pass, split so that slots can be run later against the text's keys and values.
 
-It uses the stock encoder's own modules. Hidden states are packed as (tokens, hidden), so that no dense layer sees
-padding; only attention gathers them into padded tiles.
+It uses the stock encoder's own modules. Hidden states are packed as (tokens, hidden), so that dense layers see almost
+no padding; only attention gathers them into padded tiles.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,9 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 _SLOTS_PER_TILE = 24
+# The CPU's matrix library compiles a kernel for each new shape. Few shapes save that time, and keep its cache from
+# fragmenting the heap.
+_PACKED_MULTIPLE = 16
 
 KeysAndValues = tuple[Tensor, Tensor]
 
@@ -34,7 +37,7 @@ class TextPass:
     def __init__(self, encoder: Any, input_ids: Tensor, attention_mask: Tensor, slot_layer: int) -> None:
         self._encoder = encoder
         self._is_token = attention_mask.bool()
-        results = self._is_token.flatten().nonzero()[:, 0]
+        results = _round_up(self._is_token.flatten().nonzero()[:, 0])
         self.token_index = (self._is_token.flatten().cumsum(0) - 1).clamp(min=0).view_as(input_ids)
         tiles = Tiles(self.token_index, self.token_index, self._is_token[:, None, None, :], results)
         hidden = self.embed(input_ids.flatten()[results], results % input_ids.shape[1])
@@ -61,19 +64,19 @@ class TextPass:
     def final_states(self, rows: Tensor, positions: Tensor) -> Tensor:
         """The encoder's output at (n, k) positions of (n,) rows: (n, k, hidden)."""
         layer, keys_and_values = self._kept[-1]
-        hidden = self._last_layer_input.index_select(0, self.token_index[rows[:, None], positions].flatten())
+        hidden = self._last_layer_input.index_select(0, _round_up(self.token_index[rows[:, None], positions].flatten()))
         tiles = self._tile(rows, positions.shape[1], with_own_group=False)
-        return self._run_layer(layer, hidden, keys_and_values, tiles).unflatten(0, positions.shape)
+        return self._run_layer(layer, hidden, keys_and_values, tiles)[: positions.numel()].unflatten(0, positions.shape)
 
     def run_slots(self, rows: Tensor, slots: Tensor) -> Tensor:
         """Take (groups, k, hidden) slots from the slot layer to the top. Each sees its row's text and its own group."""
         tiles = self._tile(rows, slots.shape[1], with_own_group=True)
-        hidden = slots.flatten(0, 1)
+        hidden = _round_up(slots.flatten(0, 1))
         for layer, (text_keys, text_values) in self._kept:
             keys, values = _keys_and_values(layer, hidden)
             both = torch.cat([text_keys, keys]), torch.cat([text_values, values])
             hidden = self._run_layer(layer, hidden, both, tiles)
-        return hidden.view_as(slots)
+        return hidden[: len(slots) * slots.shape[1]].view_as(slots)
 
     def _tile(self, rows: Tensor, width: int, *, with_own_group: bool) -> Tiles:
         """Deal the groups of each row into tiles of one size, so that a crowded row does not pad all the others."""
@@ -94,7 +97,7 @@ class TextPass:
             same_group = (group[:, None] == group).expand(len(tile_rows), 1, -1, -1)
             keys = torch.cat([keys, queries + len(self._last_layer_input)], dim=1)
             mask = torch.cat([mask.expand(-1, -1, len(group), -1), same_group], dim=3)
-        return Tiles(queries, keys, mask, results)
+        return Tiles(queries, keys, mask, _round_up(results))
 
     def _run_layer(self, layer: Any, hidden: Tensor, keys_and_values: KeysAndValues, tiles: Tiles) -> Tensor:
         if layer.training and layer.gradient_checkpointing:
@@ -105,6 +108,11 @@ class TextPass:
 def first_position(model_type: str, pad_token_id: int) -> int:
     """RoBERTa and XLM-R number their positions from just after the padding id."""
     return 0 if model_type == "bert" else pad_token_id + 1
+
+
+def _round_up(packed: Tensor) -> Tensor:
+    """Add a few rows of zeros, which nothing attends to."""
+    return torch.cat([packed, packed.new_zeros(-len(packed) % _PACKED_MULTIPLE, *packed.shape[1:])])
 
 
 def _keys_and_values(layer: Any, hidden: Tensor) -> KeysAndValues:

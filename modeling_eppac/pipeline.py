@@ -13,7 +13,7 @@ from .candidates import Mentions
 from .cascade import EFFORTS, Cascade
 from .configuration import TASK, EppacConfig
 from .decoding import Decoder
-from .errors import EppacError
+from .errors import EppacError, first_line
 from .queries import parse_query
 from .records import Record
 from .tagging import load_tagger, tag
@@ -58,7 +58,7 @@ class EppacPipeline(Pipeline):
             try:
                 model.to(device)
             except (RuntimeError, AssertionError) as error:
-                raise EppacError(f"There is no device {device!r} here. Try cpu. ({str(error)[:80]})") from error
+                raise EppacError(f"There is no device {device!r} here. Try cpu. ({first_line(error)})") from error
         return cls(model=model, tokenizer=model.load_tokenizer(), task=TASK, **options)
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
@@ -72,10 +72,14 @@ class EppacPipeline(Pipeline):
         """One input gives a list of relations, a list gives a list of such lists, and any other iterable streams."""
         if isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable):
             return self([inputs], **options)[0]
-        has_tagger = options.get("ner", self._preprocess_params.get("ner")) is not None
+        has_tagger = self.has_tagger(options)
         records = (parse_query(query, f"input {index}", has_tagger=has_tagger) for index, query in enumerate(inputs))
         results = (result for decoder in self._run(records, options) for result in decoder.results())
         return list(results) if isinstance(inputs, list | tuple) else results
+
+    def has_tagger(self, options: Mapping[str, Any]) -> bool:
+        """Whether a call with these options could take raw text."""
+        return options.get("ner", self._preprocess_params.get("ner")) is not None
 
     def annotate(self, records: Iterable[Record], **options: Any) -> Iterator[dict[str, Any]]:
         """Stream the records of a prediction file."""

@@ -1,11 +1,13 @@
 """Writes the files of a bundle to a folder or to a Hub repo."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, HfApi
 
-from .errors import EppacError
+from .errors import EppacError, first_line
 
 Files = dict[str, Path | bytes]
 
@@ -28,6 +30,20 @@ def write_folder(files: Files, folder: Path, *, in_place: bool) -> None:
         draft.replace(target)
 
 
+@contextmanager
+def _explaining_hub_errors() -> Iterator[None]:
+    try:
+        yield
+    except EppacError:
+        raise
+    # The client lets through the errors of its HTTP library, which is another one from release to release.
+    except Exception as error:
+        raise EppacError(
+            f"The push failed. Check the repo's name, your connection and your token. ({first_line(error)})"
+        ) from error
+
+
+@_explaining_hub_errors()
 def open_repo(api: HfApi, repo_id: str, private: bool | None) -> str:
     """Create the repo if need be, private unless told otherwise, and give its full id."""
     repo_id = api.create_repo(repo_id, private=private is not False, exist_ok=True).repo_id
@@ -36,6 +52,7 @@ def open_repo(api: HfApi, repo_id: str, private: bool | None) -> str:
     return repo_id
 
 
+@_explaining_hub_errors()
 def commit_files(api: HfApi, files: Files, repo_id: str, revision: str | None, message: str, create_pr: bool) -> str:
     """One commit. Gives its address."""
     if revision and revision != "main" and not revision.startswith("refs/pr/"):

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from .arrays import Array, group_by, unique_rows
+from .errors import EppacError
 from .modeling import RobertaForPromptCentralizing
 from .passes import TextPass
 from .rows import RowBuilder, pad_rows
@@ -46,7 +47,13 @@ class ReadBatch:
             taken = None if routes is None else torch.as_tensor(routes[chunk], device=device)
             with _precision_of(self.model):
                 chunks.append(self.model.ask(self.text, bank, asked, taken).log_softmax(dim=-1))
-        return torch.cat(chunks).cpu().numpy()
+        answers = torch.cat(chunks).cpu().numpy()
+        if np.isnan(answers).any():
+            raise EppacError(
+                'The model gives NaN. If it runs in float16, pass dtype="float32". Otherwise its training diverged: '
+                "train again with a lower learning rate."
+            )
+        return answers
 
 
 def sweep(

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import AutoConfig, TokenClassificationPipeline, pipeline
 
-from .errors import EppacError
+from .errors import EppacError, first_line
 from .records import Record, parse_record
 from .sentences import sentence_starts
 
@@ -23,9 +23,7 @@ def load_tagger(ner: Any, device: torch.device, dtype: torch.dtype) -> Any:
     try:
         architectures = AutoConfig.from_pretrained(ner, trust_remote_code=False).architectures or ()
     except (OSError, ValueError) as error:
-        raise EppacError(
-            f"The tagger {ner} cannot be loaded. Check its name. ({str(error).splitlines()[0]})"
-        ) from error
+        raise EppacError(f"The tagger {ner} cannot be loaded. Check its name. ({first_line(error)})") from error
     # Any other model would be given a random head, and find random mentions.
     if not any(name.endswith("ForTokenClassification") for name in architectures):
         raise EppacError(f"{ner} is not a token-classification model. Choose one such as dslim/bert-base-NER.")

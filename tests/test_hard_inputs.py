@@ -173,9 +173,10 @@ def test_an_unknown_type_is_typed_by_the_model_which_says_so_once(classify, capl
     assert caplog.text.count("'PER'") == 1
 
 
-def test_an_unseen_relation_in_dev_counts_as_a_miss(encoder, classify, recipe, tmp_path):
+def test_an_unseen_relation_in_dev_counts_as_a_miss(encoder, classify, recipe, tmp_path, caplog):
     dev = [tiny.RECORDS[0], tiny.record("[P Mira] sued [O Tolvex].", (0, 1, "sued"))]
     scores = eppac.evaluate(classify, dev)
+    assert "never learnt ['sued']" in caplog.text
     assert (scores["precision"], scores["recall"], scores["by_relation"]["sued"]["support"]) == (1, 0.5, 1)
     scores = eppac.train(tiny.RECORDS, dev, output=tmp_path, encoder=str(encoder), recipe=recipe, max_steps=1)
     assert scores["by_relation"]["sued"]["recall"] == 0
@@ -199,9 +200,12 @@ def test_two_labels_on_a_pair_and_direction(classify):
         ]
 
 
-def test_a_symmetric_relation_is_learnt_both_ways_and_returned_once(encoder, tmp_path, recipe):
+@pytest.mark.parametrize("pairs", [None, [[0, 1]]])
+def test_a_symmetric_relation_is_learnt_both_ways_and_returned_once(encoder, tmp_path, recipe, pairs):
     records = [tiny.record("[P Mira] met [O Nimra].", (0, 1, "met")), tiny.record("[P Mira] sued [O Nimra].")]
-    classify = tiny.load(tiny.memorise(encoder, tmp_path, recipe, records, symmetric=["met"], max_steps=60))
+    labelled = [{**each, "pairs": pairs} for each in records]
+    classify = tiny.load(tiny.memorise(encoder, tmp_path, recipe, labelled, symmetric=["met"], max_steps=60))
+    assert classify(records[1]) == []
     assert [item["label"] for item in classify(records[0])] == ["met"]
     for pair in ([0, 1], [1, 0]):
         assert tiny.triples(classify({**records[0], "pairs": [pair]})) == {(*pair, "met")}

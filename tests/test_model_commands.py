@@ -40,7 +40,8 @@ def test_the_headline_score_does_not_use_given_types(paper_bundle, tmp_path, cap
 def test_flags_win_over_the_config_file_which_wins_over_the_recipe(encoder, data, tmp_path, capsys):
     config = tmp_path / "settings.yaml"
     config.write_bytes(
-        b"\xef\xbb\xbfseed: 1\r\nlearning_rate: 1e-4\r\nmax-steps: 1\r\nreader: never\r\nsymmetric: bought\r\n"
+        b"\xef\xbb\xbfseed: 1\r\nlearning_rate: 1e-4\r\n"
+        b"max-steps: 1\r\nreader: never\r\nsymmetric: bought\r\nsave_strategy: no\r\n"
     )
     assert (
         run(

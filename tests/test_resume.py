@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import sys
@@ -99,3 +100,21 @@ def test_a_late_kill_trains_nothing_again(noisy_encoder, tmp_path, moment):
     assert watch.steps == []
     tiny.train(noisy_encoder, tmp_path / "unbroken", **OPTIONS)
     assert_same_bundle(cut, tmp_path / "unbroken")
+
+
+def test_a_run_that_saved_nothing_does_not_block_its_folder(encoder, tmp_path):
+    with pytest.raises(EppacError, match="Trainer refuses"):
+        tiny.train(encoder, tmp_path, optim="adamw_bnb_8bit")
+    assert tiny.train(encoder, tmp_path, similarity="cosine")["records"] == len(tiny.RECORDS)
+
+
+def test_other_arguments_serve_only_the_checkpoints_that_have_saved_nothing(encoder, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        tiny.train(encoder, tmp_path, callbacks=[Watch(("reader", 3), interrupt)], **OPTIONS)
+    watch = Watch()
+    smaller = {**OPTIONS, "per_device_train_batch_size": 2, "resume_from_checkpoint": True, "callbacks": [watch]}
+    with pytest.raises(EppacError, match="reader was started with another per_device_train_batch_size"):
+        tiny.train(encoder, tmp_path, **smaller)
+    shutil.rmtree(tmp_path / "trainer/reader")
+    tiny.train(encoder, tmp_path, **smaller)
+    assert watch.steps == [("reader", step) for step in range(1, 8)]

@@ -63,3 +63,11 @@ def test_holding_out_keeps_a_text_together_and_a_rare_label_in_train():
         assert (len(train), len(dev)) == (53, 8)
         assert not {record.text for record in train} & {record.text for record in dev}
         assert train[-1].relations[0].label == "based_in"
+
+
+def test_rare_relations_reach_the_held_out_set():
+    def some(count, *relations):
+        return [parse_record(tiny.record(f"[P Mira] met [O Nimra] {n} {relations}", *relations)) for n in range(count)]
+
+    records = some(980) + some(19, (0, 1, "works_for"))
+    assert {sum(len(record.relations) for record in hold_out(records, seed)[1]) for seed in range(30)} == {2}

@@ -9,6 +9,7 @@ from transformers import AutoTokenizer, GPT2Config, TrainerCallback, TrainingArg
 
 import eppac
 from eppac import EppacError
+from eppac_training.arguments import with_schedule
 from modeling_eppac import EppacModel
 from modeling_eppac.configuration import SIMILARITIES
 
@@ -166,6 +167,11 @@ def test_an_unknown_or_unsuitable_encoder_is_refused(tmp_path):
         ({"checkpoint_arguments": {"reader": {"optim": "magic"}}}, "magic"),
         ({"recipe": "paper", "relation_prompt": "{subject} {masks}"}, "must hold"),
         ({"recipe": "paper", "mask_count": 200}, "no room for text"),
+        ({"label_smoothing_factor": 0.1}, "not supported"),
+        ({"metric_for_best_model": "accuracy"}, "rank, f1 or loss"),
+        ({"checkpoint_arguments": {"reader": 4}}, "must be shaped like"),
+        ({"checkpoint_arguments": {"reader": {"learning_rate": "1e-5"}}}, "Bad training settings"),
+        ({"push_to_hub": True, "hub_model_id": "a/b/c"}, "The push failed"),
         ({"push_to_hub": True}, "--hub-model-id"),
     ],
 )
@@ -173,3 +179,44 @@ def test_bad_settings_are_refused_before_anything_is_written(encoder, tmp_path, 
     with pytest.raises(EppacError, match=message):
         tiny.train(encoder, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_types_that_occur_in_one_role_only(encoder, tmp_path, recipe):
+    records = [{**tiny.RECORDS[index], "pairs": [[0, 1]]} for index in (0, 3, 12)]
+    scores = eppac.evaluate(tiny.memorise(encoder, tmp_path, recipe, records, max_steps=50), records)
+    assert (scores["f1"], scores["typing_accuracy"]) == (1, 1)
+
+
+def test_further_training_inherits_the_recipe_and_its_settings(encoder, tmp_path):
+    tiny.train(encoder, tmp_path / "first", "paper", UNTYPED, similarity="cosine", symmetric="bought")
+    eppac.train(UNTYPED, UNTYPED, output=tmp_path / "second", encoder=tmp_path / "first", max_steps=1)
+    bundle = EppacModel.from_pretrained(tmp_path / "second")
+    assert (bundle.config.recipe, bundle.schema.symmetric) == ("paper", ["bought"])
+    assert bundle.load_checkpoint("other_routes").config.similarity == "cosine"
+
+
+def test_scoring_remembers_the_negative_label_of_training(encoder, tmp_path):
+    records = [
+        tiny.record("[U Mira] joined [U Tolvex].", (0, 1, "Other")),
+        tiny.record("[U Mira] sued [U Tolvex].", (0, 1, "nix")),
+    ]
+    tiny.train(encoder, tmp_path, records=records, negative_label="nix")
+    by_relation = eppac.evaluate(tmp_path, records)["by_relation"]
+    assert {label: row["support"] for label, row in by_relation.items()} == {"Other": 1}
+
+
+@pytest.mark.parametrize("eval_strategy", ["no", "epoch"])
+def test_a_diverged_run_gives_no_bundle(encoder, tmp_path, eval_strategy):
+    with pytest.raises(EppacError, match="diverged"):
+        tiny.train(encoder, tmp_path, learning_rate=1e30, max_steps=6, eval_strategy=eval_strategy)
+    assert not (tmp_path / "config.json").exists()
+
+
+@pytest.mark.parametrize("given", [{"eval_strategy": "steps"}, {"save_strategy": "steps"}, {"save_steps": 500}])
+def test_evaluating_and_saving_stay_in_step(given):
+    assert with_schedule(given) == {
+        "eval_strategy": "steps",
+        "save_strategy": "steps",
+        "eval_steps": 500,
+        "save_steps": 500,
+    }

@@ -7,9 +7,19 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
+from modeling_eppac.errors import EppacError
 from modeling_eppac.precision import native_half_precision
 
 from .settings import option
+
+_ABOVE_ZERO = (
+    "per_device_train_batch_size",
+    "per_device_eval_batch_size",
+    "gradient_accumulation_steps",
+    "num_train_epochs",
+)
+_AT_LEAST_ZERO = ("seed", "learning_rate", "template_learning_rate", "role_learning_rate", "weight_decay")
+_UNSUPPORTED = ("label_smoothing_factor", "dataloader_drop_last", "batch_eval_metrics", "prediction_loss_only")
 
 
 @dataclass
@@ -26,14 +36,17 @@ class PromptCentralizingArguments(TrainingArguments):
     def __post_init__(self) -> None:
         if self.template_optimizer not in ("adamw", "sgd"):
             raise ValueError(f"template_optimizer must be adamw or sgd, not {self.template_optimizer!r}")
-        for name in (
-            "per_device_train_batch_size",
-            "per_device_eval_batch_size",
-            "gradient_accumulation_steps",
-            "num_train_epochs",
-        ):
+        for name in _ABOVE_ZERO:
             if getattr(self, name) <= 0:
                 raise ValueError(f"{name} must be above 0")
+        for name in _AT_LEAST_ZERO:
+            if not getattr(self, name) >= 0:
+                raise ValueError(f"{name} must be 0 or more")
+        for name in _UNSUPPORTED:
+            if getattr(self, name):
+                raise ValueError(f"{name} is not supported")
+        if (self.metric_for_best_model or "rank").removeprefix("eval_") not in ("rank", "f1", "loss"):
+            raise ValueError("metric_for_best_model must be rank, f1 or loss")
         self.remove_unused_columns = False
         super().__post_init__()
 
@@ -41,6 +54,22 @@ class PromptCentralizingArguments(TrainingArguments):
     def n_gpu(self) -> int:
         # DataParallel would split rows from their questions. Several GPUs take a process each: `accelerate launch`.
         return min(super().n_gpu, 1)
+
+
+def make_arguments(fields: dict[str, Any]) -> PromptCentralizingArguments:
+    try:
+        return PromptCentralizingArguments(**{**hardware_defaults(fields), **fields})
+    except (TypeError, ValueError) as error:
+        raise EppacError(f"Bad training settings: {error}. `eppac train --help` lists them.") from error
+
+
+def with_schedule(overrides: dict[str, Any]) -> dict[str, Any]:
+    """Evaluate and save together, whatever part of that the user gave: only a saved step can be kept as the best."""
+    steps = overrides.get("eval_steps") or overrides.get("save_steps")
+    named = [overrides[key] for key in ("eval_strategy", "save_strategy") if overrides.get(key) in ("steps", "epoch")]
+    strategy = named[0] if named else "steps" if steps else "epoch"
+    interval = {"eval_steps": steps or 500, "save_steps": steps or 500} if strategy == "steps" else {}
+    return {"eval_strategy": strategy, "save_strategy": strategy, **interval, **overrides}
 
 
 def hardware_defaults(overrides: dict[str, Any]) -> dict[str, Any]:

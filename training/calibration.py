@@ -1,6 +1,8 @@
 """Fits a bundle's few free numbers on dev: two temperatures, and when and how much to trust a second read."""
 
 import logging
+import math
+import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -23,6 +25,7 @@ _TEMPERATURES = np.arange(1, 4.01, 0.1).round(1).tolist()
 _READER_WEIGHTS = (0.5, 0.65, 0.8)
 _THRESHOLDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9999, 1.1)
 _F1_TOLERANCE = 0.003
+_MAX_PROBABILITIES = 20_000_000  # pairs times classes; a larger dev set is sampled, to bound memory
 
 
 def without_types(records: Iterable[Record]) -> list[Record]:
@@ -33,10 +36,13 @@ def without_types(records: Iterable[Record]) -> list[Record]:
 def calibrate(classify: EppacPipeline, records: Sequence[Record], *, always_keep_reader: bool) -> None:
     bundle, config = classify.model, classify.model.config
     dev = Gold(records, bundle.schema.symmetric, bundle.schema.sentence_reach)
+    if (excess := len(dev.pairs) * len(bundle.schema.classes) / _MAX_PROBABILITIES) > 1:
+        records = random.Random(0).sample(list(records), math.ceil(len(records) / excess))
+        dev = Gold(records, bundle.schema.symmetric, bundle.schema.sentence_reach)
     text = classify.preprocess(without_types(records))
     if not len(text.pairs):
         return
-    types = dev.type_ids(bundle.schema)
+    types, classes, _ = dev.ids(bundle.schema)
     if config.typers and config.likely_types > 1 and (types != UNKNOWN).any():
         batches = sweep(bundle.checkpoint(config.typers[0]), text, np.flatnonzero(types != UNKNOWN), types[:0], None)
         typed = [
@@ -47,7 +53,7 @@ def calibrate(classify: EppacPipeline, records: Sequence[Record], *, always_keep
 
     cascade = Cascade(bundle, text)
     cascade.run("fast")
-    probabilities, classes = cascade.probabilities, dev.class_ids(bundle.schema)
+    probabilities = cascade.probabilities
     if config.reader:
         second = probabilities.copy()
         second[cascade.was_asked] = cascade.read_again(np.flatnonzero(cascade.was_asked))

@@ -1,5 +1,6 @@
 """Trains one planned checkpoint through its own Trainer."""
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,9 +15,9 @@ from transformers import (
     set_seed,
 )
 
-from modeling_eppac.errors import EppacError
+from modeling_eppac.errors import EppacError, first_line
 
-from .arguments import PromptCentralizingArguments, hardware_defaults
+from .arguments import make_arguments, with_schedule
 from .examples import PromptExamples
 from .plans import CheckpointPlan
 from .run_folder import RunFolder
@@ -26,7 +27,6 @@ from .trainer import PromptCentralizingTrainer
 _DEFAULTS = {
     "warmup_steps": 0.1,
     "per_device_eval_batch_size": 32,
-    "eval_strategy": "epoch",
     "metric_for_best_model": "rank",
     "save_total_limit": 2,
     "logging_steps": 50,
@@ -34,6 +34,7 @@ _DEFAULTS = {
     "ddp_find_unused_parameters": False,
 }
 _ROWS_FOR_LARGER_BATCHES = 20_000
+_HARMLESS_PREFIXES = ("log", "report_to", "run_name", "disable_tqdm", "dataloader_", "ddp_", "per_device_eval_")
 _SHOWN_ON_CARD = (
     "num_train_epochs",
     "per_device_train_batch_size",
@@ -44,13 +45,6 @@ _SHOWN_ON_CARD = (
     "template_optimizer",
     "seed",
 )
-
-
-def make_arguments(fields: dict[str, Any]) -> PromptCentralizingArguments:
-    try:
-        return PromptCentralizingArguments(**{**hardware_defaults(fields), **fields})
-    except (TypeError, ValueError) as error:
-        raise EppacError(f"Bad training settings: {error}. `eppac train --help` lists them.") from error
 
 
 def _train_to_end(trainer: PromptCentralizingTrainer, checkpoint: str | None) -> None:
@@ -80,11 +74,7 @@ class CheckpointJob:
         fields["num_train_epochs"] = min(max(round(budget / math.sqrt(len(self.train))), fewest), most)
         if len(self.train) > _ROWS_FOR_LARGER_BATCHES:
             fields["per_device_train_batch_size"] = 32
-        fields |= self.overrides
-        if "eval_strategy" not in self.overrides and {"eval_steps", "save_steps"} & self.overrides.keys():
-            steps = self.overrides.get("eval_steps") or self.overrides["save_steps"]
-            fields = {"eval_steps": steps, "save_steps": steps, **fields, "eval_strategy": "steps"}
-        fields.setdefault("save_strategy", "epoch" if fields["eval_strategy"] == "no" else fields["eval_strategy"])
+        fields |= with_schedule(self.overrides)
         if not len(self.dev):
             fields["eval_strategy"] = "no"
         if fields["eval_strategy"] == "no":
@@ -92,6 +82,12 @@ class CheckpointJob:
         fields.setdefault("load_best_model_at_end", fields["save_strategy"] != "no")
         fields.setdefault("restore_callback_states_from_checkpoint", bool(fields.get("early_stopping_patience")))
         return fields
+
+    @property
+    def decisive_arguments(self) -> dict[str, Any]:
+        """The arguments that can change the weights, as JSON would give them back."""
+        decisive = {key: value for key, value in self.fields.items() if not key.startswith(_HARMLESS_PREFIXES)}
+        return json.loads(json.dumps(decisive, default=str))
 
     @property
     def work(self) -> float:
@@ -104,13 +100,16 @@ class CheckpointJob:
         args = make_arguments({**self.fields, "output_dir": str(folder.workspace(name))})
         set_seed(args.seed)
         has_dev = args.eval_strategy != "no"
-        trainer = PromptCentralizingTrainer(
-            start.new_checkpoint(self.plan, folder.path),
-            args,
-            train_dataset=self.train,
-            eval_dataset=self.dev if has_dev else None,
-            callbacks=[each for each in callbacks if has_dev or not isinstance(each, EarlyStoppingCallback)],
-        )
+        model = start.new_checkpoint(self.plan, folder.path)
+        callbacks = [each for each in callbacks if has_dev or not isinstance(each, EarlyStoppingCallback)]
+        try:
+            dev = self.dev if has_dev else None
+            trainer = PromptCentralizingTrainer(
+                model, args, train_dataset=self.train, eval_dataset=dev, callbacks=callbacks
+            )
+            trainer.get_optimizer_cls_and_kwargs(args, model)
+        except (ImportError, RuntimeError, ValueError) as error:  # a tracker or an optimiser that is not installed
+            raise EppacError(f"Trainer refuses these settings: {first_line(error)}") from error
         for printer in (PrinterCallback, ProgressCallback):
             trainer.remove_callback(printer)
         _train_to_end(trainer, folder.resumable_checkpoint(name, args.world_size))
@@ -123,7 +122,8 @@ class CheckpointJob:
 
     def _summary(self, trainer: PromptCentralizingTrainer) -> dict[str, Any]:
         state = trainer.state
-        kept_step = state.best_global_step if trainer.args.load_best_model_at_end else state.global_step
+        best = trainer.args.load_best_model_at_end and state.best_model_checkpoint
+        kept_step = int(best.rpartition("-")[2]) if best else state.global_step
         scores: dict[Any, float] = {
             entry["step"]: entry["eval_f1"] for entry in state.log_history if "eval_f1" in entry
         }

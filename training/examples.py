@@ -12,7 +12,7 @@ from modeling_eppac.rows import RowBuilder, pad_rows
 from modeling_eppac.schema import Schema
 from modeling_eppac.windows import WindowedText
 
-from .gold import UNKNOWN, Gold
+from .gold import UNKNOWN, GoldIds
 from .plans import CheckpointPlan
 
 # A label that the checkpoint cannot give, which occurs only in dev: no loss, and always a miss.
@@ -26,10 +26,10 @@ class PromptExamples(torch.utils.data.Dataset[dict[str, Array]]):
     route, label)."""
 
     def __init__(
-        self, plan: CheckpointPlan, config: PromptCentralizingConfig, schema: Schema, gold: Gold, text: WindowedText
+        self, plan: CheckpointPlan, config: PromptCentralizingConfig, schema: Schema, gold: GoldIds, text: WindowedText
     ) -> None:
         self._builder = RowBuilder(config, text)
-        entities, type_labels = _typed_entities(plan, schema, gold)
+        entities, type_labels = _typed_entities(plan, schema, gold.types, text.pairs)
         pairs, banks, relation_labels = _routed_pairs(plan, schema, gold)
         entity_keys, entity_spans = self._builder.entity_questions(entities)
         pair_keys, pair_spans = self._builder.pair_questions(pairs)
@@ -69,24 +69,23 @@ def collate(items: list[dict[str, Any]]) -> dict[str, Tensor]:
     }
 
 
-def _typed_entities(plan: CheckpointPlan, schema: Schema, gold: Gold) -> tuple[Array, Array]:
+def _typed_entities(plan: CheckpointPlan, schema: Schema, types: Array, pairs: Array) -> tuple[Array, Array]:
     bank = plan.config["banks"].get("type")
     if bank is None:
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    types = gold.type_ids(schema)
-    entities = np.arange(len(types)) if plan.typed_role is None else np.unique(gold.pairs[:, plan.typed_role])
+    entities = np.arange(len(types)) if plan.typed_role is None else np.unique(pairs[:, plan.typed_role])
     entities = entities[types[entities] != UNKNOWN]
     return entities, _label_ids(schema.types, bank["labels"])[types[entities]]
 
 
-def _routed_pairs(plan: CheckpointPlan, schema: Schema, gold: Gold) -> tuple[Array, Array, Array]:
+def _routed_pairs(plan: CheckpointPlan, schema: Schema, gold: GoldIds) -> tuple[Array, Array, Array]:
     bank = plan.config["banks"].get("relation", {"labels": [], "routes": []})
-    banks = np.array([plan.banks.get(route, UNKNOWN) for route in range(len(schema.routes))])[gold.route_ids(schema)]
+    banks = np.array([plan.banks.get(route, UNKNOWN) for route in range(len(schema.routes))])[gold.routes]
     pairs = np.flatnonzero(banks != UNKNOWN)
     label_ids = _label_ids(schema.classes, bank["labels"])
     is_allowed = [np.isin([*schema.classes, ""], route["allowed"] or bank["labels"]) for route in bank["routes"]]
     by_route = np.where(np.array(is_allowed, bool).reshape(-1, len(label_ids)), label_ids, UNANSWERABLE)
-    return pairs, banks[pairs], by_route[banks[pairs], gold.class_ids(schema)[pairs]]
+    return pairs, banks[pairs], by_route[banks[pairs], gold.classes[pairs]]
 
 
 def _label_ids(names: list[str], bank_labels: list[str]) -> Array:

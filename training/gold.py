@@ -3,6 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,13 +18,21 @@ UNKNOWN = -1
 _REACH_COVERAGE = 0.98
 
 
+class GoldIds(NamedTuple):
+    """Indices into a schema, or `UNKNOWN`: each entity's type, and each candidate pair's class and route."""
+
+    types: Array
+    classes: Array
+    routes: Array
+
+
 class Gold:
     """The candidates of labelled records. Without a `sentence_reach`, it is learnt from the related pairs.
 
     Attributes:
         pair_classes: for each candidate pair, its class by name.
         combinations: the labels of each class that stands for several.
-        out_of_reach: how many related pairs are not candidates.
+        out_of_reach: the related pairs that are not candidates.
     """
 
     def __init__(
@@ -45,19 +55,14 @@ class Gold:
         self.combinations: dict[str, list[str]] = {}
         candidates = list(zip(*self.pairs.T.tolist(), strict=True))
         self.pair_classes = [self._class_of(labels[pair]) if pair in labels else NO_RELATION for pair in candidates]
-        self.out_of_reach = len(listed.difference(candidates))
+        self.out_of_reach = sorted(listed.difference(candidates))
         self.entity_types = [entity.type for record in records for entity in record.entities]
 
-    def class_ids(self, schema: Schema) -> Array:
-        ids = {name: index for index, name in enumerate(schema.classes)}
-        return np.array([ids.get(name, UNKNOWN) for name in self.pair_classes], np.int64)
-
-    def type_ids(self, schema: Schema) -> Array:
-        return np.array([schema.type_ids.get(name, UNKNOWN) for name in self.entity_types], np.int64)
-
-    def route_ids(self, schema: Schema) -> Array:
-        types = self.type_ids(schema)[self.pairs]
-        return schema.router[types[:, 0], types[:, 1]]
+    def ids(self, schema: Schema) -> GoldIds:
+        class_ids = {name: index for index, name in enumerate(schema.classes)}
+        classes = np.array([class_ids.get(name, UNKNOWN) for name in self.pair_classes], np.int64)
+        types = np.array([schema.type_ids.get(name, UNKNOWN) for name in self.entity_types], np.int64)
+        return GoldIds(types, classes, schema.router[types[self.pairs[:, 0]], types[self.pairs[:, 1]]])
 
     def _class_of(self, labels: set[str]) -> str:
         if len(labels) == 1:
@@ -65,3 +70,31 @@ class Gold:
         name = json.dumps(sorted(labels), ensure_ascii=False)
         self.combinations[name] = sorted(labels)
         return name
+
+
+def with_reverse_pairs(records: Sequence[Record], symmetric: Collection[str]) -> Sequence[Record]:
+    """Add to `pairs` the reverses whose answer is known, so that a symmetric relation is routed both ways.
+
+    That is the reverse of a symmetric relation, and of any pair where the reverse route has only symmetric relations.
+    """
+    if not symmetric:
+        return records
+
+    def route(record: Record, subject: int, object_: int) -> tuple[str | None, str | None]:
+        return record.entities[subject].type, record.entities[object_].type
+
+    undirected, directed = set(), set()
+    for record in records:
+        for relation in record.relations:
+            if relation.label in symmetric:
+                undirected.add(route(record, relation.object, relation.subject))
+            else:
+                directed.add(route(record, relation.subject, relation.object))
+    known = undirected - directed
+
+    def extend(record: Record, pairs: list[tuple[int, int]]) -> Record:
+        related = {(each.subject, each.object) for each in record.relations if each.label in symmetric}
+        reverses = [(o, s) for s, o in pairs if (s, o) in related or route(record, o, s) in known]
+        return replace(record, pairs=list(dict.fromkeys(pairs + reverses)))
+
+    return [extend(record, record.pairs) if record.pairs else record for record in records]

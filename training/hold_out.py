@@ -16,18 +16,21 @@ def hold_out(records: Sequence[Record], seed: int) -> tuple[list[Record], list[R
     by_text = defaultdict(list)
     for record in records:
         by_text[record.text].append(record)
-    texts = list(by_text)
-    random.Random(seed).shuffle(texts)
+    groups = list(by_text.values())
+    random.Random(seed).shuffle(groups)
+    share = min(_SHARE, _MAX_RECORDS / len(records))
     spare = Counter({name: count // 3 for name, count in _count_names(records).items()})
     dev: list[Record] = []
-    for text in texts[1:]:
-        if len(dev) >= min(_SHARE * len(records), _MAX_RECORDS):
-            break
-        if (needed := _count_names(by_text[text])) <= spare:
-            spare -= needed
-            dev += by_text[text]
-    if not dev:
-        raise EppacError(f"{len(records)} records are too few to hold some out. Add records, or pass a dev file.")
+    # Texts with and without relations are drawn apart, so that rare relations reach dev too.
+    for is_related in (True, False):
+        stratum = [group for group in groups if any(record.relations for record in group) == is_related]
+        target = len(dev) + share * sum(map(len, stratum))
+        for group in stratum[1:]:
+            if len(dev) < target and (needed := _count_names(group)) <= spare:
+                spare -= needed
+                dev += group
+    if not any(record.relations for record in dev):
+        raise EppacError("There are too few relations to hold some out. Add labelled records, or pass a dev file.")
     held = {record.text for record in dev}
     return [record for record in records if record.text not in held], dev
 

@@ -36,7 +36,7 @@ def classify_miss(
     label, ends = relation["label"], (relation["subject"], relation["object"])
     directions = [ends, ends[::-1]] if label in symmetric else [ends]
 
-    if prediction.get("pairs") is not None and not any(list(pair) in prediction["pairs"] for pair in directions):
+    if list(ends) in prediction.get("out_of_reach", ()):
         return "lost_at_routing"  # the model was never asked about it
 
     def used_type(index: int, role: Role) -> str | None:

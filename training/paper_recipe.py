@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from modeling_eppac.errors import EppacError
+from modeling_eppac.records import NO_RELATION
 from modeling_eppac.schema import Route, Schema
 
 from .gold import Gold
@@ -77,7 +78,7 @@ def _route(schema: Schema, gold: Gold, min_route_pairs: int) -> None:
     schema.routes = [Route(None, None, None, _POOL) if is_default_open else Route(None, None, [], None)]
     if not schema.types:
         schema.routes[0].pairs = len(gold.pairs)
-        schema.routes[0].related = int((gold.class_ids(schema) != schema.negative).sum())
+        schema.routes[0].related = len(gold.pairs) - gold.pair_classes.count(NO_RELATION)
     pooled = int(is_default_open)
     for types, counts in count_by_type_pair(gold).items():
         route = closed_route(types, counts)

@@ -11,9 +11,10 @@ from modeling_eppac.records import NO_RELATION, Record
 from modeling_eppac.rows import room_for_text
 from modeling_eppac.windows import WindowedText
 
-from .checkpoint_job import CheckpointJob, make_arguments
+from .arguments import make_arguments
+from .checkpoint_job import CheckpointJob
 from .examples import PromptExamples
-from .gold import Gold
+from .gold import Gold, with_reverse_pairs
 from .paper_recipe import plan_paper
 from .plans import BundlePlan, unrouted_schema
 from .settings import RecipeSettings
@@ -35,7 +36,7 @@ def plan_run(
 ) -> tuple[EppacConfig, list[CheckpointJob]]:
     """The bundle's config before calibration, and a job for each of its checkpoints."""
     symmetric = sorted(settings.symmetric or ())
-    train_gold = Gold(train, symmetric)
+    train_gold = Gold(with_reverse_pairs(train, symmetric), symmetric)
     reach = train_gold.sentence_reach
     schema = unrouted_schema(train_gold, symmetric)
     if len(schema.classes) < 2:
@@ -47,13 +48,13 @@ def plan_run(
     _check_names(plan, settings)
     if train_gold.out_of_reach:
         message = 'Not learning from %d related pairs that lie too far apart or in one span. "pairs" can name them.'
-        logger.warning(message, train_gold.out_of_reach)
+        logger.warning(message, len(train_gold.out_of_reach))
     if start.bundle and (lost := set(start.bundle.schema.labels) - set(schema.labels)):
         logger.warning("The new data has no example of %s, so the new model will not answer with them.", sorted(lost))
 
     window_length = _window_length(plan, start)
     splits = [
-        (gold, WindowedText(gold.mentions, gold.pairs, start.tokenizer, reach, window_length))
+        (gold.ids(schema), WindowedText(gold.mentions, gold.pairs, start.tokenizer, reach, window_length))
         for gold in (train_gold, Gold(dev, symmetric, reach))
     ]
     jobs = []

@@ -15,9 +15,9 @@ from transformers import TrainerCallback
 from modeling_eppac import EppacConfig, EppacModel, EppacPipeline
 from modeling_eppac.records import Record
 
+from .arguments import make_arguments, with_schedule
 from .calibration import calibrate
 from .card import write_card
-from .checkpoint_job import make_arguments
 from .evaluation import evaluate_pipeline
 from .hold_out import hold_out
 from .planning import plan_run
@@ -27,6 +27,8 @@ from .settings import RecipeSettings
 from .starting_point import StartingPoint
 
 logger = logging.getLogger(__name__)
+
+_FREE_ON_RESUME = ("checkpoint_arguments", "license", "data_name", "data_credit", "quote_example")
 
 
 def train_bundle(
@@ -38,6 +40,7 @@ def train_bundle(
     *,
     resume: bool = False,
     callbacks: Sequence[TrainerCallback] = (),
+    negative_labels: Sequence[str] = (),
 ) -> dict[str, Any] | None:
     """Train every checkpoint of a recipe into `output`. The main process gets the scores on dev, the others `None`.
 
@@ -45,9 +48,9 @@ def train_bundle(
     """
     folder = RunFolder(output)
     # Making arguments is what joins the process group.
-    base = make_arguments({"eval_strategy": "epoch", "save_strategy": "epoch", **overrides, "output_dir": str(output)})
-    is_main, device = base.process_index == 0, base.device
-    fingerprint = _fingerprint(train, dev or (), [asdict(settings), overrides, base.world_size])
+    base = make_arguments({**with_schedule(overrides), "output_dir": str(output)})
+    is_main, device, world_size = base.process_index == 0, base.device, base.world_size
+    fingerprint = _fingerprint(train, dev or (), settings, base.seed)
     folder.check(fingerprint, resume=resume)
     was_complete, held_out = folder.is_complete, dev is None
     if dev is None:
@@ -55,13 +58,17 @@ def train_bundle(
         logger.info("Holding out %d records as dev.", len(dev))
     start = StartingPoint(settings)
     config, jobs = plan_run(train, dev, start, settings, overrides)
+    config.negative_labels = list(negative_labels) or None
+    arguments = {job.plan.name: job.decisive_arguments | {"world_size": world_size} for job in jobs}
+    for name, own in arguments.items():
+        folder.check_arguments(name, own)
     waiting = [job for job in jobs if not (was_complete or folder.is_finished(job.plan.name))]
     folder.check_room(len(waiting), start.checkpoint_bytes)
 
     # Every rank has looked at the folder before any writes to it.
     PartialState().wait_for_everyone()
     if is_main:
-        folder.start(fingerprint)
+        folder.start(fingerprint, {job.plan.name: arguments[job.plan.name] for job in waiting})
     work = {job.plan.name: job.work for job in waiting}
     with closing(RunProgress(work, is_shown=is_main and bool(work) and not overrides.get("disable_tqdm"))) as progress:
         for job in waiting:
@@ -80,12 +87,12 @@ def train_bundle(
             write_card(folder, bundle, settings, train, scores, held_out=held_out)
             bundle.save_pretrained(output)
         folder.tidy([job.plan.name for job in jobs], kept=bundle.checkpoint_names)
-    PartialState().wait_for_everyone()
     return scores
 
 
-def _fingerprint(train: Sequence[Record], dev: Sequence[Record], settings: list[Any]) -> str:
-    digest = hashlib.sha256(json.dumps([len(train), settings], sort_keys=True, default=str).encode())
+def _fingerprint(train: Sequence[Record], dev: Sequence[Record], settings: RecipeSettings, seed: int) -> str:
+    recipe = {name: value for name, value in asdict(settings).items() if name not in _FREE_ON_RESUME}
+    digest = hashlib.sha256(json.dumps([len(train), recipe, seed], sort_keys=True, default=str).encode())
     for record in (*train, *dev):
         entities = [(entity.start, entity.end, entity.type) for entity in record.entities]
         digest.update(repr((record.text, entities, record.relations, record.pairs)).encode())

@@ -43,6 +43,12 @@ class RecipeSettings:
     quote_example: bool = option(False, "card: use a training sentence in the usage example")
 
     def __post_init__(self) -> None:
+        self.encoder = str(self.encoder)
+        if isinstance(self.symmetric, str):
+            self.symmetric = [self.symmetric]
+        arguments = self.checkpoint_arguments or {}
+        if not isinstance(arguments, dict) or not all(isinstance(each, dict) for each in arguments.values()):
+            raise EppacError('checkpoint_arguments must be shaped like {"reader": {"num_train_epochs": 4}}.')
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise EppacError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")

@@ -1,5 +1,6 @@
 """Where a new checkpoint's weights come from: a pretrained encoder or an earlier bundle, and maybe words."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ from transformers.utils import logging
 
 from modeling_eppac import EppacConfig, EppacModel, PromptCentralizingConfig, RobertaForPromptCentralizing
 from modeling_eppac.configuration import ENCODER_TYPES
-from modeling_eppac.errors import EppacError
+from modeling_eppac.errors import EppacError, first_line
 from modeling_eppac.passes import first_position
+from modeling_eppac.records import Record
 
 from .plans import CheckpointPlan
 from .settings import RecipeSettings
@@ -22,10 +24,10 @@ class StartingPoint:
     def __init__(self, settings: RecipeSettings) -> None:
         self._settings, self._name = settings, settings.encoder
         self.bundle: EppacModel | None = None
-        config = self._read_config(self._name)
+        config = _read_config(self._name)
         if config.get("model_type") == EppacConfig.model_type:
             self.bundle = EppacModel.from_pretrained(self._name)
-            config = self._read_config(self._name, subfolder=self.bundle.checkpoint_names[0])["encoder"]
+            config = _read_config(self._name, subfolder=self.bundle.checkpoint_names[0])["encoder"]
         if config.get("model_type") not in ENCODER_TYPES or config.get("is_decoder"):
             raise EppacError(
                 f"The encoder {self._name} has the model type {config.get('model_type')!r}. Choose a RoBERTa, XLM-R or "
@@ -100,16 +102,29 @@ class StartingPoint:
                     spread = torch.nn.functional.adaptive_avg_pool1d(table[ids].T, model.layout.widths[name])
                     bank.templates[bank.labels.index(label)] = spread.T.flatten()
 
-    @staticmethod
-    def _read_config(name: str, **options: Any) -> dict[str, Any]:
-        try:
-            config = PreTrainedConfig.get_config_dict(name, **options)[0]
-        except (OSError, ValueError) as error:
-            raise EppacError(
-                f"The encoder {name} is neither a model folder nor a model that can be fetched from the Hub. "
-                f"Check its name, your connection and your token. ({str(error).splitlines()[0]})"
-            ) from error
-        return config
+
+def inherited_settings(encoder: Any, records: Sequence[Record]) -> dict[str, Any]:
+    """If `encoder` is a bundle, the settings that it was trained with, as defaults for training it further."""
+    if _read_config(encoder).get("model_type") != EppacConfig.model_type:
+        return {}
+    bundle = EppacModel.from_pretrained(encoder)
+    member = _read_config(encoder, subfolder=bundle.checkpoint_names[0])
+    labels = {relation.label for record in records for relation in record.relations}
+    return {
+        "recipe": bundle.config.recipe,
+        "symmetric": [label for label in bundle.schema.symmetric if label in labels],
+        **{key: member[key] for key in ("similarity", "standardize_scores")},
+    }
+
+
+def _read_config(name: Any, **options: Any) -> dict[str, Any]:
+    try:
+        return PreTrainedConfig.get_config_dict(name, **options)[0]
+    except (OSError, ValueError) as error:
+        raise EppacError(
+            f"The encoder {name} is neither a model folder nor a model that can be fetched from the Hub. "
+            f"Check its name, your connection and your token. ({first_line(error)})"
+        ) from error
 
 
 def _inherit_heads(model: RobertaForPromptCentralizing, earlier: RobertaForPromptCentralizing) -> None:

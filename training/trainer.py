@@ -1,5 +1,6 @@
 """The Trainer for one checkpoint."""
 
+import math
 from typing import Any
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import EarlyStoppingCallback, EvalPrediction, Trainer
 
+from modeling_eppac.errors import EppacError
 from modeling_eppac.records import NO_RELATION
 
 from .arguments import PromptCentralizingArguments
@@ -92,5 +94,7 @@ def _group_of(name: str, parameter: Tensor) -> str:
 
 def _summarize(evaluation: EvalPrediction) -> dict[str, float]:
     correct, predicted, gold, loss, count = torch.as_tensor(evaluation.predictions).double().sum(dim=0).tolist()
+    if math.isnan(loss):
+        raise EppacError("Training has diverged: the loss on dev is NaN. Start again with a lower learning rate.")
     f1 = 2 * correct / max(predicted + gold, 1)
     return {"f1": f1, "rank": f1 - 1e-6 * loss / max(count, 1), "questions": count}

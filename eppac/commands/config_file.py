@@ -43,4 +43,9 @@ def _convert(action: Action, value: Any) -> Any:
     convert = action.type if callable(action.type) else str
     if isinstance(value, list) or action.nargs == "+" or isinstance(action.default, list):
         return [convert(str(item)) for item in (value if isinstance(value, list) else [value])]
-    return value if action.nargs == 0 else convert(str(value))
+    if action.nargs == 0:
+        if not isinstance(value, bool):
+            raise ValueError("expected true or false")
+        return action.const if value else not action.const
+    # YAML reads a bare `no` as false, also where it is a word, as in `save_strategy: no`.
+    return convert("no" if value is False else str(value))

@@ -12,7 +12,7 @@ def add_model_arguments(parser: ArgumentParser) -> None:
     add("--effort", choices=["fast", "auto", "full"], help="read no pair again, the doubtful ones (default), or all")
     add("--threshold", type=float, help="the lowest score to keep")
     add("--batch-size", type=int, help="the most rows in a batch (default: as many as suit the device)")
-    add("--device", help="such as cpu or cuda:1 (default: the first accelerator, else the CPU)")
+    add("--device", type=_device, help="such as cpu or cuda:1 (default: the first accelerator, else the CPU)")
     add("--dtype", choices=["float32", "bfloat16", "float16"], help="(default: bfloat16 where it is native)")
     add("--revision", help="a branch, tag or commit of a Hub repo")
 
@@ -27,3 +27,7 @@ def quieten_libraries() -> None:
     from transformers.utils import logging
 
     logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
+
+
+def _device(name: str) -> str:
+    return f"cuda:{name}" if name.isdigit() else name

@@ -7,9 +7,10 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eppac.api import _load, _raise_if_bad, _take
+from eppac.api import raise_if_bad
 from eppac.formats.options import StrPath
 from eppac.formats.rows import source_name
+from eppac.keywords import open_model
 from eppac.messages import abridge
 from eppac.reading import ReadOptions, Source, scan_records, stream_records
 from modeling_eppac.errors import EppacError
@@ -30,12 +31,11 @@ def build_report(
     **options: Any,
 ) -> str:
     """The HTML of `eppac report`. The other options are as for `eppac.evaluate`."""
-    records = _read(data, _take(ReadOptions, options), unlabelled)
-
     from eppac.report.findings import Findings
     from eppac.report.page import render_report
 
-    classify, options = _load(model, options)
+    classify, reading, options = open_model(model, options)
+    records = _read(data, reading, unlabelled)
     # A report gets passed around, so it does not hold its author's paths.
     names = [Path(name).name for name in (classify.model.source, source_name(data))]
     return render_report(Findings(classify, records, given_types, options), *names)
@@ -63,8 +63,8 @@ def show(model: "StrPath | EppacPipeline", inputs: Any, *, given_types: bool = F
             return parse_record(query, place)
         return parse_query(query, place, has_tagger=has_tagger)
 
-    classify, options = _load(model, options)
-    has_tagger = (classify._preprocess_params | options).get("ner") is not None
+    classify, _, options = open_model(model, options)
+    has_tagger = classify.has_tagger(options)
     queries = [inputs] if isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable) else inputs
     records = [parse(query, f"input {index}") for index, query in enumerate(queries)]
     return SentenceView(render_view(Findings(classify, records, given_types, options)))
@@ -79,7 +79,7 @@ def _read(data: Source, options: ReadOptions, unlabelled: bool) -> list[Record]:
         # which a second read shows, where one is possible.
         if records or isinstance(data, Iterator) or data == "-":
             raise EppacError(f"{abridge(errors)}\nIf the data has no labels, pass --unlabelled.")
-    records = [_raise_if_bad(row) for row in stream_records(data, options)]
+    records = [raise_if_bad(row) for row in stream_records(data, options)]
     if not records:
         raise EppacError(f"{source_name(data)}: found no records to read.")
     if not unlabelled:

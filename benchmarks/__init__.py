@@ -1,0 +1,1 @@
+"""Baselines and timings. Run them from the repository's root, as in `python -m benchmarks.speed --help`."""
