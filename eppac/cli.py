@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for package in ("eppac", "eppac_training", "modeling_eppac"):
         logging.getLogger(package).setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
     try:
-        arguments = _build_parser(argv).parse_args(argv)
+        arguments = build_parser(argv).parse_args(argv)
         return vars(arguments).pop("run")(arguments) or 0
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again when it flushes at exit.
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="eppac", description="Relation classification with entity pre-typing.")
     parser.add_argument("--version", action="version", version=version("eppac"))
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -82,6 +82,11 @@ class EppacModel(PreTrainedModel):
         return Schema.from_dict(self.config.label_schema)
 
     @property
+    def commit(self) -> str | None:
+        """For a bundle from the Hub, the commit that all its files come from."""
+        return self._hub_options.get("revision")
+
+    @property
     def checkpoint_names(self) -> list[str]:
         names = [*(self.config.typers or ()), *self.schema.checkpoints, self.config.reader]
         return list(dict.fromkeys(filter(None, names)))

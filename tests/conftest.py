@@ -21,6 +21,11 @@ def encoder(encoders):
 
 
 @pytest.fixture(scope="session")
+def tagger(encoders, tmp_path_factory):
+    return tiny.build_tagger(encoders["bert"], tmp_path_factory.mktemp("tagger"))
+
+
+@pytest.fixture(scope="session")
 def shared_bundle(encoder, tmp_path_factory):
     """The folder of a bundle that has memorised `tiny.RECORDS`."""
     return tiny.memorise(encoder, tmp_path_factory.mktemp("bundles") / "shared", "shared")

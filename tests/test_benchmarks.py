@@ -3,7 +3,8 @@ import json
 import pytest
 import tiny
 
-from benchmarks import marker_baseline, speed
+import eppac
+from benchmarks import marker_baseline, running_text, speed
 from benchmarks.marker_model import MarkerClassifier
 from modeling_eppac.records import parse_record
 
@@ -29,3 +30,18 @@ def test_the_baseline_learns_and_is_listed_beside_each_effort(encoder, shared_bu
     assert json.loads((folder / "scores.json").read_text())["f1"] == 1
     speed.main([str(shared_bundle), str(folder), data, "--rounds", "1", "--dtype", "float32"])
     assert [line.split(" | ")[1] for line in capsys.readouterr().out.splitlines()[-4:]] == ["100.0"] * 4
+
+
+def test_joining_sentences_keeps_their_relations(shared_bundle):
+    document = running_text.join([parse_record(each) for each in tiny.RECORDS[:3]])
+    assert tiny.gold_triples(document.to_dict()) == {(0, 1, "works_for"), (2, 3, "works_for"), (5, 4, "works_for")}
+    assert eppac.evaluate(shared_bundle, [document.to_dict()])["f1"] == 1
+
+
+def test_end_to_end_a_relation_needs_both_exact_spans(shared_bundle):
+    def tagger(text):
+        return [(12, 18), (0, 4)] if "Mira" in text else [(0, 4), (12, 16)]
+
+    records = [parse_record(each) for each in tiny.RECORDS[:2]]
+    scores = running_text.end_to_end_scores(tiny.load(shared_bundle), records, tagger)
+    assert (scores["precision"], scores["recall"]) == (0.5, 0.5)

@@ -2,7 +2,7 @@ import numpy as np
 import tiny
 
 from eppac_training import RecipeSettings
-from eppac_training.calibration import fit_second_read, fit_temperature
+from eppac_training.calibration import fit_score_temperature, fit_second_read, fit_temperature
 from eppac_training.gold import Gold
 from eppac_training.hold_out import hold_out
 from eppac_training.paper_recipe import plan_paper
@@ -53,7 +53,11 @@ def test_the_threshold_is_the_cheapest_that_reaches_the_best_f1():
 
 def test_the_temperature_matches_confidence_to_accuracy():
     # Odds of 81 to 1, where 9 in 10 are right: the square root.
-    assert fit_temperature(np.tile([81 / 82, 1 / 82], (10, 1)), np.array([0] * 9 + [1])) == 2
+    probabilities, gold = np.tile([1 / 82, 81 / 82], (10, 1)), np.array([1] * 9 + [0])
+    assert fit_temperature(probabilities, gold) == 2
+    # Pairs that are answered with no relation, however wrongly, have no say in the scores.
+    both = np.concatenate([probabilities, probabilities[:, ::-1]]), np.concatenate([gold, gold])
+    assert fit_score_temperature(Schema([], ["no_relation", "a"], []), *both) == 2
 
 
 def test_holding_out_keeps_a_text_together_and_a_rare_label_in_train():

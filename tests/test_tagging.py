@@ -2,39 +2,21 @@ import re
 
 import pytest
 import tiny
-import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
+from transformers import pipeline
 
 from modeling_eppac import EppacError
 from modeling_eppac.records import parse_record
 
-NAMES = ("Mira", "Tolvex", "Nimra", "Oslo")
 TEXT = "Mira joined Tolvex. Nimra is based in Oslo."
 EXPECTED = [("Mira", "works_for", "Tolvex"), ("Nimra", "based_in", "Oslo")]
 
 
 def find_names(text):
-    return [match.span() for match in re.finditer("|".join(NAMES), text)]
+    return [match.span() for match in re.finditer("|".join(tiny.NAMES), text)]
 
 
 def named(results):
     return [(item["subject"]["text"], item["label"], item["object"]["text"]) for item in results]
-
-
-@pytest.fixture(scope="module")
-def tagger(encoders, tmp_path_factory):
-    """A real token classifier with no layers, whose embeddings are set to know the names."""
-    folder, tokenizer = tmp_path_factory.mktemp("tagger"), AutoTokenizer.from_pretrained(encoders["bert"])
-    options = {"id2label": {0: "O", 1: "B-NAME"}, "num_hidden_layers": 0}
-    model = AutoModelForTokenClassification.from_pretrained(encoders["bert"], **options)
-    with torch.no_grad():
-        words = model.get_input_embeddings().weight
-        words[:, 0] = -50
-        words[tokenizer.convert_tokens_to_ids([name.lower() for name in NAMES]), 0] = 50
-        model.classifier.weight.zero_()[1, 0] = 1
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return str(folder)
 
 
 def test_a_name_a_pipeline_or_a_function_finds_the_mentions(classify, tagger):

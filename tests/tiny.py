@@ -6,6 +6,7 @@ import re
 import eppac
 
 TYPES = {"P": "person", "O": "organization", "L": "place"}
+NAMES = ("Mira", "Tolvex", "Nimra", "Oslo")
 FILLER = "and so on " * 200
 
 
@@ -106,6 +107,23 @@ def build_encoder(kind, folder, dropout=0.0):
     AutoModel.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def build_tagger(bert, folder):
+    """A real token classifier with no layers, whose embeddings are set to know `NAMES`."""
+    import torch
+    from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(bert)
+    model = AutoModelForTokenClassification.from_pretrained(bert, id2label={0: "O", 1: "B-NAME"}, num_hidden_layers=0)
+    with torch.no_grad():
+        words = model.get_input_embeddings().weight
+        words[:, 0] = -50
+        words[tokenizer.convert_tokens_to_ids([name.lower() for name in NAMES]), 0] = 50
+        model.classifier.weight.zero_()[1, 0] = 1
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
 
 
 def _build_tokenizer(kind):

@@ -62,7 +62,7 @@ def calibrate(classify: EppacPipeline, records: Sequence[Record], *, always_keep
         if gain <= 0 and not always_keep_reader:
             config.reader = None
         probabilities = _blend(probabilities, second, config.reader_weight, config.reread_below)
-    config.score_temperature = fit_temperature(probabilities[cascade.was_asked], classes[cascade.was_asked])
+    config.score_temperature = fit_score_temperature(bundle.schema, probabilities, classes)
 
 
 def fit_temperature(probabilities: Array, gold: Array) -> float:
@@ -71,6 +71,13 @@ def fit_temperature(probabilities: Array, gold: Array) -> float:
     rows = rows[probabilities[rows, gold[rows]] > 0]
     probabilities, right = probabilities[rows].astype(np.float64), (np.arange(len(rows)), gold[rows])
     return max(_TEMPERATURES, key=lambda temperature: np.log(soften(probabilities, temperature)[right]).sum())
+
+
+def fit_score_temperature(schema: Schema, probabilities: Array, gold: Array) -> float:
+    """The temperature with the best Brier score on the relations that are returned, which are what users see."""
+    is_returned = probabilities.argmax(axis=1) != schema.negative
+    probabilities, is_right = probabilities[is_returned], (probabilities.argmax(axis=1) == gold)[is_returned]
+    return min(_TEMPERATURES, key=lambda each: np.square(soften(probabilities, each).max(axis=1) - is_right).sum())
 
 
 def fit_second_read(schema: Schema, first: Array, second: Array, gold: Array) -> tuple[float, float, float]:

@@ -109,7 +109,7 @@ class _Tally:
             return pairs if listed is None else pairs & listed
 
         expected, found = (
-            {key: relation for key, relation in self._positives(record).items() if candidate_pairs([key])}
+            {key: relation for key, relation in positives(record, self.symmetric).items() if candidate_pairs([key])}
             for record in (gold, prediction)
         )
         self.support.update(key.label for key in expected)
@@ -123,15 +123,6 @@ class _Tally:
             self.errors["spurious"] += related.isdisjoint(candidate_pairs([key]))
             if relation.get("score") is not None:
                 self.confidences.append((float(relation["score"]), key in expected))
-
-    def _positives(self, record: RecordDict) -> dict[Relation, Mapping[str, Any]]:
-        positives: dict[Relation, Mapping[str, Any]] = {}
-        for relation in record.get("relations") or ():
-            label, ends = relation["label"], [int(relation["subject"]), int(relation["object"])]
-            subject, object_ = sorted(ends) if label in self.symmetric else ends
-            if label != NO_RELATION:
-                positives.setdefault(Relation(subject, object_, label), relation)
-        return positives
 
     def _add_types(self, gold: RecordDict, prediction: RecordDict, listed: set[tuple[int, int]] | None) -> None:
         """An entity is typed right if it is so in every role that it plays in a candidate pair."""
@@ -165,6 +156,17 @@ class _Tally:
             "by_relation": by_relation,
             "errors": self.errors,
         }
+
+
+def positives(record: RecordDict, symmetric: Collection[str]) -> dict[Relation, Mapping[str, Any]]:
+    """A record's relations as they are counted: without negatives or repeats, and symmetric ones without direction."""
+    counted: dict[Relation, Mapping[str, Any]] = {}
+    for relation in record.get("relations") or ():
+        label, ends = relation["label"], [int(relation["subject"]), int(relation["object"])]
+        subject, object_ = sorted(ends) if label in symmetric else ends
+        if label != NO_RELATION:
+            counted.setdefault(Relation(subject, object_, label), relation)
+    return counted
 
 
 def _as_json(records: Iterable[RecordDict]) -> list[str]:

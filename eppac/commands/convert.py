@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     output = arguments.output
     if output:
-        _check_output(output, arguments.overwrite)
+        check_output(output, arguments.overwrite)
     if arguments.unlabelled:
         items = list(stream_records(arguments.file, read_options(arguments)))
         records = [item for item in items if isinstance(item, Record)]
@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> None:
     logger.info("Wrote %s records with %s relations.", f"{len(records):,}", f"{relations:,}")
 
 
-def _check_output(output: Path, overwrite: bool) -> None:
+def check_output(output: Path, overwrite: bool) -> None:
     if not output.parent.is_dir() or (output.exists() and not output.is_file()):
         raise EppacError(f"{output}: --output must name a regular file in a folder that exists.")
     if output.exists() and not overwrite:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from eppac.commands.convert import _check_output
+from eppac.commands.convert import check_output
 from eppac.commands.model_options import add_model_arguments, model_options, quieten_libraries
 from eppac.commands.read_options import SOURCE_HELP, add_read_arguments, read_options
 from eppac.report import build_report
@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    _check_output(arguments.output, arguments.overwrite)
+    check_output(arguments.output, arguments.overwrite)
     quieten_libraries()
     html = build_report(
         arguments.model,

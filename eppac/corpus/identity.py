@@ -30,7 +30,7 @@ def describe_model(classify: "EppacPipeline", options: Mapping[str, Any]) -> dic
 def _model_identity(classify: "EppacPipeline") -> str:
     source = classify.model.source
     if not Path(source).is_dir():
-        return _commit(source, classify.model._hub_options.get("revision"))
+        return f"{source}@{classify.model.commit}"
     # By content, so that a model may move, but not be trained anew in the same place.
     patterns = ("config.json", "tokenizer.json", *(f"{name}/[!.]*.*" for name in classify.model.checkpoint_names))
     return digest_files(path for pattern in patterns for path in sorted(Path(source).glob(pattern)))
@@ -38,15 +38,11 @@ def _model_identity(classify: "EppacPipeline") -> str:
 
 def _tagger_identity(name: str) -> str:
     if not Path(name).is_dir():
-        return _commit(name, None)
+        from transformers.utils import hub
+
+        # The cache keeps a repo's files in a folder that is named after their commit.
+        return f"{name}@{Path(str(hub.cached_file(name, 'config.json'))).parent.name}"
     return digest_files(path for path in sorted(Path(name).iterdir()) if path.suffix in _TAGGER_SUFFIXES)
-
-
-def _commit(repo: str, revision: str | None) -> str:
-    from transformers.utils import hub
-
-    # The cache keeps a repo's files in a folder that is named after their commit.
-    return f"{repo}@{Path(str(hub.cached_file(repo, 'config.json', revision=revision))).parent.name}"
 
 
 def digest_files(paths: Iterable[Path]) -> str:

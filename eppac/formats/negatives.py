@@ -21,7 +21,7 @@ def remove_negatives(records: Sequence[Record], chosen: str | Sequence[str] | No
         level = logging.WARNING if remedy else logging.INFO  # A guess must be seen from Python too.
         logger.log(level, "%s: %r (%s pairs) means no relation.%s", name, label, f"{counts[label]:,}", remedy)
     if not negatives:
-        logger.info("%s: no label means no relation. If one does, name it with --negative-label.", name)
+        logger.info("%s: every label is read as a relation. --negative-label names one that means none.", name)
     for record in records:
         denied = {(r.subject, r.object) for r in record.relations if r.label in negatives}
         record.relations = [relation for relation in record.relations if relation.label not in negatives]

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from eppac_training.calibration import without_types
 from eppac_training.evaluation import mark_out_of_reach
-from eppac_training.metric import RecordDict, _Tally, score_predictions
+from eppac_training.metric import RecordDict, positives, score_predictions
 from eppac_training.misses import RouteTable, classify_miss, predicted_type
 from modeling_eppac import EppacPipeline
 from modeling_eppac.records import NO_RELATION, Record, Relation
@@ -52,7 +52,7 @@ class Findings:
         )
         mark_out_of_reach(records, self.predictions, self.schema.sentence_reach)
         self.gold = [record.to_dict() for record in records]
-        self._tally = _Tally(RouteTable(self.routes), self.schema.symmetric)
+        self._route_table = RouteTable(self.routes)
         self.answers = [list(self._answers(*both)) for both in zip(self.gold, self.predictions, strict=True)]
 
     def scores(self) -> dict[str, Any]:
@@ -75,9 +75,9 @@ class Findings:
         def pairs(key: Relation) -> set[tuple[int, int]]:
             return self.pairs_of(key.subject, key.object, key.label)
 
-        expected, found = self._tally._positives(gold), self._tally._positives(prediction)
+        expected, found = (positives(record, self.schema.symmetric) for record in (gold, prediction))
         misses = {
-            key: classify_miss(relation, gold, prediction, self._tally.routes, self.schema.symmetric)
+            key: classify_miss(relation, gold, prediction, self._route_table, self.schema.symmetric)
             for key, relation in expected.items()
             if key not in found
         }
