@@ -11,6 +11,8 @@ from eppac_training.metric import score_predictions
 from modeling_eppac import EppacPipeline
 from modeling_eppac.records import Record, Relation
 
+Span = tuple[int, int]
+
 
 def join(records: Sequence[Record]) -> Record:
     """One document, with a space between the texts. Every pair is a candidate."""
@@ -23,19 +25,27 @@ def join(records: Sequence[Record]) -> Record:
     return document
 
 
-def end_to_end_scores(classify: EppacPipeline, records: Sequence[Record], ner: Any) -> dict[str, Any]:
-    """A relation is right if its label and both its spans are exactly the gold ones."""
+def end_to_end_scores(records: Sequence[Record], tagged: Sequence[dict[str, Any]], *, exact: bool) -> dict[str, Any]:
+    """A relation needs the gold label and the gold spans: exactly, or else as those that its spans overlap most."""
     gold, predictions = [], []
-    tagged = classify.annotate([Record(record.text, []) for record in records], ner=ner)
-    for both in zip((record.to_dict() for record in records), tagged, strict=True):
-        spans = sorted({(entity["start"], entity["end"]) for each in both for entity in each["entities"]})
-        gold.append(_renumber(both[0], spans))
-        predictions.append(_renumber(both[1], spans))
+    for record, prediction in zip(records, tagged, strict=True):
+        wanted = [(entity.start, entity.end) for entity in record.entities]
+        found = [(entity["start"], entity["end"]) for entity in prediction["entities"]]
+        if not exact:
+            found = [_most_overlapped(span, wanted) for span in found]
+        spans = sorted({*wanted, *found})
+        gold.append(_renumber(record.to_dict(), wanted, spans))
+        predictions.append(_renumber(prediction, found, spans))
     return score_predictions(gold, predictions)
 
 
-def _renumber(record: dict[str, Any], spans: list[tuple[int, int]]) -> dict[str, Any]:
-    index = [spans.index((entity["start"], entity["end"])) for entity in record["entities"]]
+def _most_overlapped(span: Span, others: list[Span]) -> Span:
+    overlaps = {other: min(span[1], other[1]) - max(span[0], other[0]) for other in others}
+    return max((other for other in others if overlaps[other] > 0), key=overlaps.__getitem__, default=span)
+
+
+def _renumber(record: dict[str, Any], own: list[Span], spans: list[Span]) -> dict[str, Any]:
+    index = [spans.index(span) for span in own]
     return {
         "text": record["text"],
         "entities": [{"start": start, "end": end} for start, end in spans],
@@ -51,10 +61,12 @@ def main() -> None:
     arguments = parser.parse_args()
     classify, records = EppacPipeline.from_pretrained(arguments.bundle), read_records(arguments.data)
     documents = [join(records[start : start + 10]) for start in range(0, len(records), 10)]
+    tagged = list(classify.annotate([Record(record.text, []) for record in records], ner=arguments.ner))
     for name, scores in {
         "sentences": evaluate_pipeline(classify, records),
         "ten sentences to a document": evaluate_pipeline(classify, documents),
-        f"mentions from {arguments.ner}": end_to_end_scores(classify, records, arguments.ner),
+        "tagged mentions, exact spans": end_to_end_scores(records, tagged, exact=True),
+        "tagged mentions, overlapping spans": end_to_end_scores(records, tagged, exact=False),
     }.items():
         print(f"{name}:", ", ".join(f"{key} {100 * scores[key]:.1f}" for key in ("precision", "recall", "f1")))
 

@@ -5,37 +5,56 @@ A false boundary hides the pairs that cross it, while a missed one only widens a
 
 import re
 
-_CLOSERS = "[\"'\u201d\u2019)\\]\u300d\u300f\uff09]*"
-_POSSIBLE_BOUNDARY = re.compile(
-    rf"(?P<stop>[.!?]){_CLOSERS}\s+(?=[\"'`\u201c\u2018(\[\s]{{0,6}}(?P<next>\w+))"
-    rf"|[\u3002\uff01\uff1f\u0964]+{_CLOSERS}\s*|\n[^\S\n]*\n\s*"
+_OPENERS = (
+    "The|An?|He|She|It|They|We|His|Her|Its|Their|Our|This|That|These|Those|There|But|However|In|On|At|As|After|When|If"
+    "|Another|Among|Although|Both|By|During|Meanwhile|Since|Some|While"
+)
+_US_STATES = (
+    "Ala|Ariz|Ark|Calif|Colo|Conn|Del|Fla|Ga|Ill|Ind|Kans?|Ky|La|Md|Mass|Mich|Minn|Miss|Mo|Mont|Neb|Nev|Okla|Ore|Pa"
+    r"|Tenn|Tex|Va|Vt|Wash|Wis|Wyo|N\.[CDHJMY]|S\.[CD]|D\.C|R\.I|W\.Va"
+)
+# Tokenised text sets closing marks apart, and may spell a quote as two apostrophes.
+_CLOSERS = "[\"'\u201d\u2019)\\]\u300d\u300f\uff09]*(?: ' ?'| ;| \\))*"
+_OPENING_MARKS = "[\"'`\u201c\u2018(\\[\\s]{0,6}"
+
+_AFTER_STOP = re.compile(rf"(?P<stop>[.!?]){_CLOSERS}\s+(?={_OPENING_MARKS}(?P<next>\w+))")
+_CERTAIN = re.compile(
+    "|".join(
+        (
+            rf"[\u3002\uff01\uff1f\u0964]+{_CLOSERS}\s*",
+            r"\n[^\S\n]*\n\s*",
+            # Within a sentence, "Dayton, Ky." goes on with a comma or in lower case.
+            rf", ?(?:{_US_STATES}) ?\.\s+(?={_OPENING_MARKS}[A-Z])",
+            rf"\( ?(?:AP|AFP|UPI|Reuters) ?\)\s+(?={_OPENING_MARKS}[A-Z])",
+        )
+    )
+)
+# A heading has no stop: it ends in a line break, capitals, a number or a bracket. What follows must not be a title.
+_AFTER_HEADING = re.compile(
+    rf"(?:\w\r?\n\s*|(?:[A-Z]{{2}}|[\d)]) +)(?=(?!A )(?:{_OPENERS}) (?!(?:of|de|in|and|or) )(?:[a-z]|\d{{4}} ?,))"
 )
 _LAST_WORD = re.compile(r"([\w.]*)( ?)\Z")
 _NEVER_LAST = re.compile(
     "mrs?|ms|messrs|dr|prof|rev|hon|gen|col|maj|capt|cmdr|adm|lt|lieut|sgt|gov|sens?|reps?|pres|sec|amb|atty|supt"
-    "|insp|det|st|ste|mt|ft|vs?|cf|e\\.g|i\\.e|viz",
+    r"|insp|det|st|ste|mt|ft|vs?|cf|e\.g|i\.e|viz",
     re.IGNORECASE,
 )
 _ABBREVIATION = re.compile(
     r"[^\W\d]|.*\..*|[b-df-hj-np-tv-xz]+|inc|corp|co|cos|bros|assn|dept|univ|inst|ave|no|nos|vol|fig|figs|eq|ed|eds|al"
-    "|etc|approx|est|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|ala|ariz|ark|calif|colo|conn|del|fla|ga|ill|ind|kans?"
-    "|ky|la|mass|mich|minn|miss|mo|mont|neb|nev|okla|ore|pa|tenn|tex|va|wash|wis|wyo",
+    f"|etc|approx|est|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|{_US_STATES}",
     re.IGNORECASE,
 )
-_OPENER = re.compile(
-    "The|An?|He|She|It|They|We|His|Her|Its|Their|Our|This|That|These|Those|There|But|However|In|On|At|As|After|When|If"
-)
+_OPENER = re.compile(_OPENERS)
 
 
 def sentence_starts(text: str) -> list[int]:
     """The character offset of each sentence, beginning with 0."""
-    found = [match.end() for match in _POSSIBLE_BOUNDARY.finditer(text) if _is_boundary(text, match)]
-    return [0, *(start for start in found if start < len(text))]
+    found = {match.end() for match in _AFTER_STOP.finditer(text) if _ends_sentence(text, match)}
+    found.update(match.end() for pattern in (_CERTAIN, _AFTER_HEADING) for match in pattern.finditer(text))
+    return sorted({0, *found} - {len(text)}) or [0]
 
 
-def _is_boundary(text: str, match: re.Match[str]) -> bool:
-    if match["stop"] is None or match[0].count("\n") > 1:
-        return True
+def _ends_sentence(text: str, match: re.Match[str]) -> bool:
     following = match["next"]
     if following[0].islower() or following[0].isdigit():
         return False
@@ -44,6 +63,8 @@ def _is_boundary(text: str, match: re.Match[str]) -> bool:
     if match["stop"] != ".":
         # Names and titles end in these marks too: Yahoo! Japan.
         return word.islower() or bool(_OPENER.fullmatch(following))
+    if match[0].rstrip().endswith((";", "' '", "''")):
+        return True
     if not gap and _NEVER_LAST.fullmatch(word):
         return False
     return not _ABBREVIATION.fullmatch(word) or bool(_OPENER.fullmatch(following))

@@ -38,10 +38,11 @@ def test_joining_sentences_keeps_their_relations(shared_bundle):
     assert eppac.evaluate(shared_bundle, [document.to_dict()])["f1"] == 1
 
 
-def test_end_to_end_a_relation_needs_both_exact_spans(shared_bundle):
-    def tagger(text):
-        return [(12, 18), (0, 4)] if "Mira" in text else [(0, 4), (12, 16)]
-
+@pytest.mark.parametrize(("exact", "f1"), [(True, 0.5), (False, 1)])
+def test_end_to_end_a_relation_needs_both_spans(exact, f1):
+    tagged = [
+        tiny.record("[U Mira] [U joined] [U Tolvex].", (0, 2, "works_for")),
+        tiny.record("[U Omar] joined [U Nim]ra.", (0, 1, "works_for")),
+    ]
     records = [parse_record(each) for each in tiny.RECORDS[:2]]
-    scores = running_text.end_to_end_scores(tiny.load(shared_bundle), records, tagger)
-    assert (scores["precision"], scores["recall"]) == (0.5, 0.5)
+    assert running_text.end_to_end_scores(records, tagged, exact=exact)["f1"] == f1

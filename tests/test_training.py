@@ -123,8 +123,8 @@ def test_a_reader_that_gains_nothing_is_dropped(encoder, tmp_path):
 
 def test_without_dev_some_records_are_held_out(encoder, tmp_path):
     records = [{**each, "text": each["text"] + " and" * copy} for each in tiny.RECORDS for copy in range(5)]
-    assert eppac.train(records, output=tmp_path, encoder=str(encoder), max_steps=1)["records"] == 8
-    assert "on 72 records" in (tmp_path / "README.md").read_text()
+    assert eppac.train(records, output=tmp_path, encoder=str(encoder), max_steps=1)["records"] == 9
+    assert "on 71 records" in (tmp_path / "README.md").read_text()
 
 
 def test_further_training_keeps_what_was_learnt_and_adds_labels(bundle, recipe, tmp_path):
