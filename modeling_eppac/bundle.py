@@ -14,7 +14,7 @@ from transformers import AutoTokenizer, PreTrainedModel, initialization
 from transformers.utils import hub
 
 from .card_name import rename_card
-from .configuration import TASK, EppacConfig
+from .configuration import TASK, EppacConfig, PromptCentralizingConfig
 from .errors import EppacError, first_line
 from .modeling import RobertaForPromptCentralizing
 from .precision import native_half_precision
@@ -104,8 +104,10 @@ class EppacModel(PreTrainedModel):
 
     def load_checkpoint(self, name: str) -> RobertaForPromptCentralizing:
         """A fresh copy of one member, as it was saved."""
-        subfolder = Path(self._subfolder, name).as_posix()
-        return RobertaForPromptCentralizing.from_pretrained(self.source, subfolder=subfolder, **self._hub_options)
+        options = {"subfolder": Path(self._subfolder, name).as_posix(), **self._hub_options}
+        # Left to fetch the config itself, transformers 5.17 forgets the token.
+        config = PromptCentralizingConfig(**PromptCentralizingConfig.get_config_dict(self.source, **options)[0])
+        return RobertaForPromptCentralizing.from_pretrained(self.source, config=config, **options)
 
     def is_loaded(self, name: str) -> bool:
         return name in self._loaded

@@ -77,6 +77,10 @@ class RobertaForPromptCentralizing(PreTrainedModel):
             raise EppacError(f"{place}: the weights lack {', '.join(missing[:3])}. Copy or download them again.")
         return loaded if wants_info else model
 
+    @property
+    def bank_names(self) -> list[str]:
+        return list(self.config.banks or ())
+
     def bank(self, name: str) -> Any:
         return self.banks[f"{name}s"]
 

@@ -64,7 +64,7 @@ class EppacPipeline(Pipeline):
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         self.model.save_pretrained(save_directory)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> str:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
         """See `EppacModel.push_to_hub`."""
         return self.model.push_to_hub(repo_id, **options)
 

@@ -94,7 +94,7 @@ class StartingPoint:
     def _start_from_words(self, model: RobertaForPromptCentralizing) -> None:
         """Spread the words' embeddings over a template's positions: averaged if too many, repeated if too few."""
         table: Any = model.encoder.get_input_embeddings().weight
-        for name in model.config.banks:
+        for name in model.bank_names:
             bank = model.bank(name)
             for label, words in (self._settings.template_words or {}).items():
                 if label in bank.labels:
@@ -130,7 +130,7 @@ def _read_config(name: Any, **options: Any) -> dict[str, Any]:
 def _inherit_heads(model: RobertaForPromptCentralizing, earlier: RobertaForPromptCentralizing) -> None:
     """Carry over role vectors, and what the banks know of the labels and routes that both checkpoints have."""
     model.layout.load_state_dict(earlier.layout.state_dict())
-    for name in model.config.banks.keys() & earlier.config.banks.keys():
+    for name in set(model.bank_names) & set(earlier.bank_names):
         new, old = model.bank(name), earlier.bank(name)
         if new.measure != old.measure or model.layout.widths != earlier.layout.widths:
             continue

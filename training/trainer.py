@@ -67,7 +67,7 @@ class PromptCentralizingTrainer(Trainer):
         with torch.no_grad():
             output = model(**inputs)
         counts = output.loss.new_zeros(len(inputs["input_ids"]), 5)
-        has_relations = "relation" in self.model.config.banks
+        has_relations = "relation" in self.model.bank_names
         logits = output.relation_logits if has_relations else output.type_logits
         if logits is not None:
             labels, predicted = inputs["labels"][-len(logits) :], logits.argmax(dim=1)
