@@ -18,7 +18,7 @@ class RunProgress(TrainerCallback):
             mininterval=1 if sys.stderr.isatty() else 30,
             maxinterval=60,
             smoothing=0,
-            delay=1,
+            desc="training",
             disable=not is_shown,
         )
         self._step_work = 0.0
