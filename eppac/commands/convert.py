@@ -3,13 +3,11 @@
 import logging
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
 
 from eppac.commands.read_options import SOURCE_HELP, add_read_arguments, read_options
-from eppac.formats.json_lines import json_line
+from eppac.corpus.writers import write_records
 from eppac.messages import abridge
 from eppac.reading import scan_records, stream_records
 from modeling_eppac.errors import EppacError
@@ -46,10 +44,11 @@ def run(arguments: Namespace) -> None:
         with TemporaryDirectory(dir=output.parent, prefix=".eppac-") as folder:
             draft = Path(folder, output.name)
             with draft.open("wb") as file:
-                _write(records, file)
+                write_records(map(Record.to_dict, records), file)
             draft.replace(output)
     else:
-        _write(records, sys.stdout.buffer)
+        write_records(map(Record.to_dict, records), sys.stdout.buffer)
+        sys.stdout.flush()
     relations = sum(len(record.relations) for record in records)
     logger.info("Wrote %s records with %s relations.", f"{len(records):,}", f"{relations:,}")
 
@@ -59,8 +58,3 @@ def check_output(output: Path, overwrite: bool) -> None:
         raise EppacError(f"{output}: --output must name a regular file in a folder that exists.")
     if output.exists() and not overwrite:
         raise EppacError(f"{output} exists. Choose another name, or pass --overwrite.")
-
-
-def _write(records: Iterable[Record], file: BinaryIO) -> None:
-    file.writelines(json_line(record.to_dict()) for record in records)
-    file.flush()

@@ -57,7 +57,7 @@ def test_a_failed_write_leaves_nothing_behind(write, monkeypatch):
         file.write(b"{")
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(convert, "_write", fill_disk)
+    monkeypatch.setattr(convert, "write_records", fill_disk)
     assert main(["convert", write("t.csv", CSV), "--output", "out.jsonl"]) == 2
     assert [path.name for path in Path().iterdir()] == ["t.csv"]
 
