@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from eppac_training.calibration import without_types
-from eppac_training.evaluation import mark_out_of_reach
+from eppac_training.evaluation import pairs_out_of_reach
 from eppac_training.metric import RecordDict, positives, score_predictions
 from eppac_training.misses import RouteTable, classify_miss, predicted_type
 from modeling_eppac import EppacPipeline
@@ -50,7 +50,8 @@ class Findings:
         self.predictions = list(
             tqdm(predictions, total=len(records), unit="record", disable=None, leave=False, delay=2)
         )
-        mark_out_of_reach(records, self.predictions, self.schema.sentence_reach)
+        for index, pairs in pairs_out_of_reach(records, self.schema.sentence_reach).items():
+            self.predictions[index]["out_of_reach"] = pairs
         self.gold = [record.to_dict() for record in records]
         self._route_table = RouteTable(self.routes)
         self.answers = [list(self._answers(*both)) for both in zip(self.gold, self.predictions, strict=True)]
