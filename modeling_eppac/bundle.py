@@ -17,7 +17,7 @@ from .card_name import rename_card
 from .configuration import TASK, EppacConfig, PromptCentralizingConfig
 from .errors import EppacError, first_line
 from .modeling import RobertaForPromptCentralizing
-from .precision import native_half_precision
+from .precision import default_dtype, round_matrices
 from .publishing import Files, commit_files, open_repo, write_folder
 from .schema import Schema
 
@@ -65,7 +65,7 @@ class EppacModel(PreTrainedModel):
             # The cache keeps a repo's files in a folder that is named after their commit.
             kwargs["revision"] = hub_options["revision"] = config_file.parents[len(Path(subfolder).parts)].name
         dtype = kwargs.pop("dtype", None) or "auto"
-        model = super().from_pretrained(name, *args, **{**kwargs, "use_safetensors": True})
+        model = super().from_pretrained(name, *args, **{**kwargs, "use_safetensors": True, "dtype": torch.float32})
         model.source = str(Path(name).resolve() if is_local else name)
         model._subfolder = subfolder
         model._hub_options = hub_options
@@ -94,8 +94,7 @@ class EppacModel(PreTrainedModel):
     @property
     def compute_dtype(self) -> torch.dtype:
         """The format of the encoders' matrix products: the one asked for, else bf16 where it is native, else fp32."""
-        is_native = native_half_precision(self.device) == torch.bfloat16
-        return self.requested_dtype or (torch.bfloat16 if is_native else torch.float32)
+        return self.requested_dtype or default_dtype(self.device)
 
     def load_tokenizer(self) -> Any:
         return AutoTokenizer.from_pretrained(
@@ -121,10 +120,7 @@ class EppacModel(PreTrainedModel):
             while self._loaded and len(self._loaded) >= self.config.max_loaded_checkpoints:
                 self._loaded.popitem(last=False)
             member = self.load_checkpoint(name)
-            # As in training, only the matrix products are rounded; sums, norms and templates stay in fp32.
-            for module in member.encoder.modules():
-                if isinstance(module, nn.Linear):
-                    module.to(self.compute_dtype)
+            round_matrices(member.encoder, self.compute_dtype, self.device)
             self._loaded[name] = member.to(self.device)
         self._loaded.move_to_end(name)
         return self._loaded[name]

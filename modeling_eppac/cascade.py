@@ -23,8 +23,8 @@ class Cascade:
         was_asked: (pairs,) whether a classifier saw the pair, which it does not on a closed route.
     """
 
-    def __init__(self, bundle: EppacModel, text: WindowedText, batch_size: int | None = None) -> None:
-        self.bundle, self.text, self.batch_size = bundle, text, batch_size
+    def __init__(self, bundle: EppacModel, text: WindowedText, effort: str, batch_size: int | None = None) -> None:
+        self.bundle, self.text, self.effort, self.batch_size = bundle, text, effort, batch_size
         self.schema = schema = bundle.schema
         given = [schema.type_ids.get(entity.type, -1) for record in text.mentions.records for entity in record.entities]
         self.given_types = np.array(given, np.int64)
@@ -37,14 +37,14 @@ class Cascade:
             self.probabilities[:, schema.negative] = 1
         self.was_asked = np.zeros(len(text.pairs), bool)
 
-    def run(self, effort: str) -> None:
+    def run(self) -> None:
         self.type_entities()
         self.answer_routed_pairs()
         config = self.bundle.config
-        if config.reader and effort != "fast":
-            is_doubtful = self.probabilities.max(axis=1) < (np.inf if effort == "full" else config.reread_below)
+        if config.reader:
+            is_doubtful = self.probabilities.max(axis=1) < doubt_limit(self.effort, config.reread_below)
             pairs = np.flatnonzero(self.was_asked & is_doubtful)
-            self.probabilities[pairs] += config.reader_weight * (self.read_again(pairs) - self.probabilities[pairs])
+            self.probabilities[pairs] = blend(self.probabilities[pairs], self.read_again(pairs), config.reader_weight)
 
     def type_entities(self) -> None:
         """Type the entities of candidate pairs that have no known type. A skimmer answers pairs in the same read."""
@@ -77,11 +77,12 @@ class Cascade:
 
     def read_again(self, pairs: Array) -> Array:
         """The reader's own probabilities for these pairs, which are in ascending order."""
-        probabilities = np.empty((len(pairs), len(self.schema.classes)), np.float32)
+        probabilities = np.zeros((len(pairs), len(self.schema.classes)), np.float32)
         if len(pairs):
             reader = self.bundle.checkpoint(self.bundle.config.reader)
             for batch in sweep(reader, self.text, _NOTHING, pairs, self.batch_size):
-                probabilities[np.searchsorted(pairs, batch.pairs.ids)] = self._average_over_routes(batch, batch.pairs)
+                share = self._average_over_routes(batch, batch.pairs) / (1 + reader.config.both_ends)
+                np.add.at(probabilities, np.searchsorted(pairs, batch.pairs.ids), share)
         return probabilities
 
     def _type(self, batch: ReadBatch, roles: list[int]) -> None:
@@ -124,6 +125,15 @@ class Cascade:
         if self.schema.negative is not None:
             probabilities[:, self.schema.negative] += np.maximum(1 - chances.sum(axis=1), 0)
         return probabilities
+
+
+def doubt_limit(effort: str, reread_below: float) -> float:
+    """The confidence under which a pair is read again."""
+    return {"fast": 0.0, "auto": reread_below, "full": np.inf}[effort]
+
+
+def blend(first: Array, second: Array, weight: float) -> Array:
+    return first + weight * (second - first)
 
 
 def soften(probabilities: Array, temperature: float) -> Array:

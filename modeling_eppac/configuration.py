@@ -24,8 +24,10 @@ class PromptCentralizingConfig(PreTrainedConfig):
         prompt: for the `prompt` layout, with `{masks}` and either `{entity}` or `{subject}` and `{object}`.
         mask_count: how many masks `{masks}` stands for.
         mark_mentions: whether the `prompt` layout marks its mentions in the text.
+        both_ends: whether the `read` layout also reads a pair with its object marked.
         standardize_scores: whether to apply the paper's Eq. 5 before the softmax.
         type_loss_weight: the weight of an entity in the loss, where a pair weighs 1.
+        unrouted_loss_share: the share of a pair's loss that is taken on the bank's first route, and not on its own.
     """
 
     model_type = "eppac-checkpoint"
@@ -38,10 +40,12 @@ class PromptCentralizingConfig(PreTrainedConfig):
     prompt: str = ""
     mask_count: int = 0
     mark_mentions: bool = True
+    both_ends: bool = False
     similarity: str = "dot"
     standardize_scores: bool = False
     freeze_templates: bool = False
     type_loss_weight: float = 1.0
+    unrouted_loss_share: float = 0.0
 
 
 class EppacConfig(PreTrainedConfig):
@@ -57,6 +61,7 @@ class EppacConfig(PreTrainedConfig):
         reread_below: `effort="auto"` reads again the pairs whose confidence is under this.
         reader_weight: the second read's share of an answer.
         typing_temperature, score_temperature: these soften the probabilities of types and of relations.
+        thresholds: for each effort, the score that a relation needs. Without them, the likeliest class wins.
         max_loaded_checkpoints: how many checkpoints stay in memory.
     """
 
@@ -74,6 +79,7 @@ class EppacConfig(PreTrainedConfig):
     reader_weight: float = 0.5
     typing_temperature: float = 1.0
     score_temperature: float = 1.0
+    thresholds: dict[str, float] | None = None
     max_loaded_checkpoints: int = 8
 
     def __post_init__(self, **kwargs: Any) -> None:

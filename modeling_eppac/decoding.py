@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Array
 from .cascade import Cascade, soften
 from .records import NO_RELATION, Record
+from .schema import Schema
 
 
 class Finding(NamedTuple):
@@ -19,7 +20,7 @@ class Finding(NamedTuple):
 
 
 class Decoder:
-    """Picks the labels to return: each pair's likeliest class, or with another `top_k` its likeliest labels."""
+    """Picks the labels to return: those of each pair's one answer, or with another `top_k` its likeliest."""
 
     def __init__(self, cascade: Cascade, top_k: int | None = 1, threshold: float = 0.0) -> None:
         self._cascade, self._schema, self._mentions = cascade, cascade.schema, cascade.text.mentions
@@ -81,7 +82,7 @@ class Decoder:
         probabilities = soften(self._cascade.probabilities, self._cascade.bundle.config.score_temperature)
         scores = np.minimum(probabilities @ schema.membership.astype(np.float32), 1)
         if top_k == 1:
-            is_chosen = schema.membership[probabilities.argmax(axis=1)]
+            is_chosen = self._decide(probabilities)
         else:
             is_chosen = ((-scores).argsort(kind="stable").argsort() < (top_k or scores.shape[1])) & (scores > 0)
         is_chosen &= scores >= threshold
@@ -94,6 +95,15 @@ class Decoder:
         chosen, labels = chosen[order], labels[order]
         return self._by_record(record_of[chosen], pairs[chosen], labels, scores[chosen, labels])
 
+    def _decide(self, probabilities: Array) -> Array:
+        """(pairs, labels): the likeliest relation if it reaches the bundle's threshold, or without one, if it leads."""
+        schema, thresholds = self._schema, self._cascade.bundle.config.thresholds
+        if not thresholds:
+            return schema.membership[probabilities.argmax(axis=1)]
+        classes, chances = likeliest_relations(schema, probabilities)
+        is_sure = chances[:, None] >= thresholds[self._cascade.effort]
+        return np.where(is_sure, schema.membership[classes], np.array(schema.labels) == NO_RELATION)
+
     def _by_record(self, records: Array, pairs: Array, labels: Array, scores: Array) -> list[list[Finding]]:
         findings: list[list[Finding]] = [[] for _ in self._mentions.records]
         local = pairs - self._mentions.entity_offsets[records, None]
@@ -103,6 +113,12 @@ class Decoder:
         if self._schema.symmetric:
             return [_once_each(some, self._schema.symmetric) for some in findings]
         return findings
+
+
+def likeliest_relations(schema: Schema, probabilities: Array) -> tuple[Array, Array]:
+    """Each pair's likeliest class apart from `no_relation`, and its probability."""
+    first = 0 if schema.negative is None else 1
+    return first + probabilities[:, first:].argmax(axis=1), probabilities[:, first:].max(axis=1)
 
 
 def _once_each(findings: list[Finding], symmetric: list[str]) -> list[Finding]:

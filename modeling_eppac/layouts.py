@@ -60,7 +60,10 @@ class SkimLayout(nn.Module):
 
 
 class ReadLayout(nn.Module):
-    """The text has its subject marked. The answer is the two marks, and two mask slots at the object's ends."""
+    """The text has one mention marked. The answer is the two marks, and two mask slots at the other mention's ends.
+
+    A question has the marked span first. Where a sixth column says that this is the object, the halves swap places.
+    """
 
     def __init__(self, config: PromptCentralizingConfig, hidden_size: int) -> None:
         super().__init__()
@@ -69,13 +72,15 @@ class ReadLayout(nn.Module):
         self.roles = nn.Embedding(2, hidden_size)
 
     def forward(self, text: TextPass, questions: Tensor) -> Tensor:
-        subjects, subject_of = _distinct(questions[:, :3])
+        marked, marked_of = _distinct(questions[:, :3])
+        others, other_of = _distinct(questions[:, [0, 3, 4]])
         to_last_token = questions.new_tensor([0, 1])
-        marks = text.final_states(subjects[:, 0], subjects[:, 1:] - to_last_token)
-        positions = (questions[:, 3:] - to_last_token).flatten()
+        marks = text.final_states(marked[:, 0], marked[:, 1:] - to_last_token).index_select(0, marked_of)
+        positions = (others[:, 1:] - to_last_token).flatten()
         slots = text.embed(torch.full_like(positions, self.mask_token_id), positions).unflatten(0, (-1, 2))
-        objects = text.run_slots(questions[:, 0], slots + self.roles.weight)
-        return torch.cat([marks.index_select(0, subject_of), objects], dim=1)
+        slots = text.run_slots(others[:, 0], slots + self.roles.weight).index_select(0, other_of)
+        answers = torch.cat([marks, slots], dim=1)
+        return torch.where(questions[:, 5:].any(dim=1)[:, None, None], answers.roll(2, dims=1), answers)
 
 
 LAYOUTS: dict[str, type[PromptLayout | SkimLayout | ReadLayout]] = {

@@ -107,17 +107,19 @@ class RobertaForPromptCentralizing(PreTrainedModel):
 
         Args:
             entities: (n, 3): row, start, end. In the `prompt` layout, the span is that of the masks.
-            pairs: (n, 5): row, then the subject's span and the object's.
+            pairs: (n, 5): row, then the subject's span and the object's. `ReadLayout` may take a sixth column.
             routes: (n,): each pair's route in the relation bank.
             labels: the entities' labels followed by the pairs'.
             num_items_in_batch: the labels in the whole step, over all ranks and accumulated batches.
         """
         text = self.read(input_ids, attention_mask)
-        type_logits = relation_logits = None
+        type_logits = relation_logits = unrouted_logits = None
         if entities is not None and len(entities):
             type_logits = self.ask(text, "type", entities)[:, 0]
         if pairs is not None and len(pairs):
-            relation_logits = self.ask(text, "relation", pairs, None if routes is None else routes[:, None])[:, 0]
+            taken = None if routes is None else torch.stack([routes, torch.zeros_like(routes)], dim=1)
+            by_route = self.ask(text, "relation", pairs, taken)
+            relation_logits, unrouted_logits = by_route[:, 0], by_route[:, -1]
         if labels is None:
             return PromptCentralizingOutput(None, type_logits, relation_logits)
 
@@ -127,6 +129,8 @@ class RobertaForPromptCentralizing(PreTrainedModel):
         if type_logits is not None:
             type_loss = functional.cross_entropy(type_logits, labels[: len(type_logits)], reduction="sum")
             loss = loss + self.config.type_loss_weight * type_loss
-        if relation_logits is not None:
-            loss = loss + functional.cross_entropy(relation_logits, labels[-len(relation_logits) :], reduction="sum")
+        share = self.config.unrouted_loss_share
+        for weight, logits in ((1 - share, relation_logits), (share, unrouted_logits)):
+            if weight and logits is not None:
+                loss = loss + weight * functional.cross_entropy(logits, labels[-len(logits) :], reduction="sum")
         return PromptCentralizingOutput(loss / (num_items_in_batch or len(labels)), type_logits, relation_logits)

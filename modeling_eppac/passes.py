@@ -9,8 +9,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
+
+from .operations import attend, dropout
 
 _SLOTS_PER_TILE = 24
 # The CPU's matrix library compiles a kernel for each new shape. Few shapes save that time, and keep its cache from
@@ -45,14 +46,14 @@ class TextPass:
         self._kept: list[tuple[Any, KeysAndValues]] = []
         layers = encoder.encoder.layer
         for depth, layer in enumerate(layers):
-            keys_and_values = _keys_and_values(layer, hidden)
+            rounded, keys_and_values = _project(layer, hidden)
             if depth == slot_layer:
                 self.slot_layer_states = hidden
             if depth >= slot_layer:
                 self._kept.append((layer, keys_and_values))
             # The last layer is finished only for the few tokens that `final_states` is asked for.
             if depth < len(layers) - 1:
-                hidden = self._run_layer(layer, hidden, keys_and_values, tiles)
+                hidden = self._run_layer(layer, hidden, rounded, keys_and_values, tiles)
         self._last_layer_input = hidden
 
     def embed(self, token_ids: Tensor, positions: Tensor) -> Tensor:
@@ -66,16 +67,17 @@ class TextPass:
         layer, keys_and_values = self._kept[-1]
         hidden = self._last_layer_input.index_select(0, _round_up(self.token_index[rows[:, None], positions].flatten()))
         tiles = self._tile(rows, positions.shape[1], with_own_group=False)
-        return self._run_layer(layer, hidden, keys_and_values, tiles)[: positions.numel()].unflatten(0, positions.shape)
+        hidden = self._run_layer(layer, hidden, hidden, keys_and_values, tiles)
+        return hidden[: positions.numel()].unflatten(0, positions.shape)
 
     def run_slots(self, rows: Tensor, slots: Tensor) -> Tensor:
         """Take (groups, k, hidden) slots from the slot layer to the top. Each sees its row's text and its own group."""
         tiles = self._tile(rows, slots.shape[1], with_own_group=True)
         hidden = _round_up(slots.flatten(0, 1))
         for layer, (text_keys, text_values) in self._kept:
-            keys, values = _keys_and_values(layer, hidden)
+            rounded, (keys, values) = _project(layer, hidden)
             both = torch.cat([text_keys, keys]), torch.cat([text_values, values])
-            hidden = self._run_layer(layer, hidden, both, tiles)
+            hidden = self._run_layer(layer, hidden, rounded, both, tiles)
         return hidden[: len(slots) * slots.shape[1]].view_as(slots)
 
     def _tile(self, rows: Tensor, width: int, *, with_own_group: bool) -> Tiles:
@@ -99,10 +101,10 @@ class TextPass:
             mask = torch.cat([mask.expand(-1, -1, len(group), -1), same_group], dim=3)
         return Tiles(queries, keys, mask, _round_up(results))
 
-    def _run_layer(self, layer: Any, hidden: Tensor, keys_and_values: KeysAndValues, tiles: Tiles) -> Tensor:
+    def _run_layer(self, layer: Any, hidden: Tensor, rounded: Tensor, seen: KeysAndValues, tiles: Tiles) -> Tensor:
         if layer.training and layer.gradient_checkpointing:
-            return checkpoint(_attend_and_feed, layer, hidden, *keys_and_values, tiles, use_reentrant=False)
-        return _attend_and_feed(layer, hidden, *keys_and_values, tiles)
+            return checkpoint(_attend_and_feed, layer, hidden, rounded, *seen, tiles, use_reentrant=False)
+        return _attend_and_feed(layer, hidden, rounded, *seen, tiles)
 
 
 def first_position(model_type: str, pad_token_id: int) -> int:
@@ -115,25 +117,26 @@ def _round_up(packed: Tensor) -> Tensor:
     return torch.cat([packed, packed.new_zeros(-len(packed) % _PACKED_MULTIPLE, *packed.shape[1:])])
 
 
-def _keys_and_values(layer: Any, hidden: Tensor) -> KeysAndValues:
-    return layer.attention.self.key(hidden), layer.attention.self.value(hidden)
+def _project(layer: Any, hidden: Tensor) -> tuple[Tensor, KeysAndValues]:
+    """The states in the format of the matrix products, rounded once for all three, and their keys and values."""
+    device = hidden.device.type
+    rounded = hidden.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else hidden
+    return rounded, (layer.attention.self.key(rounded), layer.attention.self.value(rounded))
 
 
-def _attend_and_feed(layer: Any, hidden: Tensor, keys: Tensor, values: Tensor, tiles: Tiles) -> Tensor:
+def _attend_and_feed(layer: Any, hidden: Tensor, rounded: Tensor, keys: Tensor, values: Tensor, tiles: Tiles) -> Tensor:
     attention = layer.attention.self
 
     def gather(states: Tensor, index: Tensor) -> Tensor:
         heads = (attention.num_attention_heads, attention.attention_head_size)
         return states.index_select(0, index.flatten()).view(*index.shape, *heads).transpose(1, 2)
 
-    # No attention dropout: on a CPU it rules out the fused kernel. That kernel's backward pass is slow in bf16.
-    inputs = gather(attention.query(hidden), tiles.queries), gather(keys, tiles.keys), gather(values, tiles.keys)
-    if hidden.device.type == "cpu" and layer.training:
-        with torch.autocast("cpu", enabled=False):
-            queries, keys, values = (each.float() for each in inputs)
-            attended = functional.scaled_dot_product_attention(queries, keys, values, attn_mask=tiles.mask)
-    else:
-        attended = functional.scaled_dot_product_attention(*inputs, attn_mask=tiles.mask)
+    queries = gather(attention.query(rounded), tiles.queries)
+    attended = attend(queries, gather(keys, tiles.keys), gather(values, tiles.keys), tiles.mask)
     attended = attended.transpose(1, 2).reshape(-1, hidden.shape[1]).index_select(0, tiles.results)
-    hidden = layer.attention.output(attended, hidden)
-    return layer.output(layer.intermediate(hidden), hidden)
+    hidden = _add_and_normalize(layer.attention.output, attended, hidden)
+    return _add_and_normalize(layer.output, layer.intermediate(hidden), hidden)
+
+
+def _add_and_normalize(block: Any, update: Tensor, hidden: Tensor) -> Tensor:
+    return block.LayerNorm(hidden + dropout(block.dense(update), block.dropout.p if block.training else 0))

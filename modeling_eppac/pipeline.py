@@ -135,8 +135,8 @@ class EppacPipeline(Pipeline):
         return torch.inference_mode
 
     def _forward(self, text: WindowedText, effort: str = "auto", batch_size: int | None = None) -> Cascade:  # type: ignore[override]
-        cascade = Cascade(self.model, text, batch_size)
-        cascade.run(effort)
+        cascade = Cascade(self.model, text, effort, batch_size)
+        cascade.run()
         return cascade
 
     def postprocess(self, cascade: Cascade, top_k: int | None = 1, threshold: float | None = None) -> Decoder:  # type: ignore[override]

@@ -19,7 +19,7 @@ _TOKENS_PER_ACCELERATOR_BATCH = 32_768
 
 @dataclass
 class Questions:
-    """The numbers of some entities or pairs, and their questions: (n, 3) or (n, 5), as the layouts take them."""
+    """The numbers of some entities or pairs, and their questions as the layouts take them."""
 
     ids: Array
     rows_and_spans: Array
@@ -62,7 +62,7 @@ def sweep(
     """Read each row that these entities and pairs need, once. `batch_size` caps the rows of a batch."""
     builder = RowBuilder(model.config, text)
     entity_keys, entity_spans = builder.entity_questions(entities)
-    pair_keys, pair_spans = builder.pair_questions(pairs)
+    places, pair_keys, pair_spans = builder.pair_questions(pairs)
     keys, row_of = unique_rows(np.concatenate([entity_keys, pair_keys]))
     budget = _TOKENS_PER_BATCH.get(model.device.type, _TOKENS_PER_ACCELERATOR_BATCH)
     batches = _batch_by_length(builder.lengths(keys), budget, batch_size or len(keys))
@@ -72,12 +72,12 @@ def sweep(
 
     def by_batch(ids: Array, rows: Array, spans: Array) -> list[Questions]:
         # The two directions of a pair go side by side, as they can share their slots.
-        order = np.lexsort((*np.sort(spans[:, ::2], axis=1).T, rows))
+        order = np.lexsort((*np.sort(spans[:, :4:2], axis=1).T, rows))
         questions = Questions(ids, np.column_stack([place_of[rows], spans]))[order]
         return [questions[members] for members in group_by(batch_of[rows[order]], len(batches))]
 
     entity_batches = by_batch(entities, row_of[: len(entities)], entity_spans)
-    pair_batches = by_batch(pairs, row_of[len(entities) :], pair_spans)
+    pair_batches = by_batch(pairs[places], row_of[len(entities) :], pair_spans)
     for rows, batch_entities, batch_pairs in zip(batches, entity_batches, pair_batches, strict=True):
         inputs = {name: tensor.to(model.device) for name, tensor in pad_rows(builder.tokens(keys[rows])).items()}
         with _precision_of(model):
@@ -96,5 +96,6 @@ def _batch_by_length(lengths: Array, token_budget: int, max_rows: int) -> list[A
 
 
 def _precision_of(model: RobertaForPromptCentralizing) -> torch.autocast:
-    dtype = model.encoder.encoder.layer[0].output.dense.weight.dtype
+    # An int8 layer has no parameters, so the first is then its norm's, in fp32.
+    dtype = next(model.encoder.encoder.layer[0].output.parameters()).dtype
     return torch.autocast(model.device.type, dtype, enabled=dtype != torch.float32)

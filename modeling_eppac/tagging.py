@@ -27,6 +27,7 @@ def load_tagger(ner: Any, device: torch.device, dtype: torch.dtype) -> Any:
     # Any other model would be given a random head, and find random mentions.
     if not any(name.endswith("ForTokenClassification") for name in architectures):
         raise EppacError(f"{ner} is not a token-classification model. Choose one such as dslim/bert-base-NER.")
+    dtype = dtype if dtype.is_floating_point else torch.float32
     return pipeline("token-classification", model=str(ner), device=device, dtype=dtype, trust_remote_code=False)
 
 

@@ -220,3 +220,23 @@ def test_evaluating_and_saving_stay_in_step(given):
         "eval_steps": 500,
         "save_steps": 500,
     }
+
+
+def test_frozen_layers_keep_their_weights(encoder, tmp_path):
+    tiny.train(encoder, tmp_path, reader="never", frozen_layers=2)
+    before, after = load_file(encoder / "model.safetensors"), load_file(tmp_path / "skimmer/model.safetensors")
+    changed = [name for name in before if not torch.equal(before[name], after.get(f"encoder.{name}", before[name]))]
+    assert {name[: len("encoder.layer.2")] for name in changed} == {"encoder.layer.2"}
+
+
+def test_half_of_the_relation_loss_ignores_the_route(shared_bundle):
+    skimmer = tiny.load(shared_bundle).model.load_checkpoint("skimmer")
+    batch = {"input_ids": torch.arange(5, 12)[None], "attention_mask": torch.ones(1, 7), "labels": torch.tensor([0])}
+
+    def loss(route):
+        return skimmer(**batch, pairs=torch.tensor([[0, 1, 2, 4, 5]]), routes=torch.tensor([route])).loss.item()
+
+    mixed = loss(1)
+    skimmer.config.unrouted_loss_share = 0
+    assert loss(0) != pytest.approx(loss(1))
+    assert mixed == pytest.approx((loss(0) + loss(1)) / 2)

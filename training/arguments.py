@@ -8,7 +8,7 @@ import torch
 from transformers import TrainingArguments
 
 from modeling_eppac.errors import EppacError
-from modeling_eppac.precision import native_half_precision
+from modeling_eppac.precision import default_device, native_half_precision
 
 from .settings import option
 
@@ -18,7 +18,14 @@ _ABOVE_ZERO = (
     "gradient_accumulation_steps",
     "num_train_epochs",
 )
-_AT_LEAST_ZERO = ("seed", "learning_rate", "template_learning_rate", "role_learning_rate", "weight_decay")
+_AT_LEAST_ZERO = (
+    "seed",
+    "learning_rate",
+    "template_learning_rate",
+    "role_learning_rate",
+    "weight_decay",
+    "frozen_layers",
+)
 _UNSUPPORTED = ("label_smoothing_factor", "dataloader_drop_last", "batch_eval_metrics", "prediction_loss_only")
 
 
@@ -31,6 +38,7 @@ class PromptCentralizingArguments(TrainingArguments):
     template_momentum: float = option(0.9, "the momentum of sgd")
     role_learning_rate: float = option(1e-2, "the rate for role and distance vectors and for route biases")
     freeze_word_embeddings: bool = option(False, "do not train the encoder's table of words")
+    frozen_layers: int = option(0, "do not train this many of the lowest layers, nor then the positions")
     early_stopping_patience: int | None = option(None, "stop after this many evaluations without a gain")
 
     def __post_init__(self) -> None:
@@ -74,10 +82,10 @@ def with_schedule(overrides: dict[str, Any]) -> dict[str, Any]:
 
 def hardware_defaults(overrides: dict[str, Any]) -> dict[str, Any]:
     """The device, and mixed precision where it is native, unless the user or the launcher has chosen a precision."""
-    accelerator = None if overrides.get("use_cpu") else torch.accelerator.current_accelerator(check_available=True)
-    defaults = {"use_cpu": accelerator is None, "dataloader_pin_memory": accelerator is not None}
+    device = torch.device("cpu") if overrides.get("use_cpu") else default_device()
+    defaults = {"use_cpu": device.type == "cpu", "dataloader_pin_memory": device.type != "cpu"}
     if "bf16" in overrides or "fp16" in overrides:
         return defaults
     launched = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(os.environ.get("ACCELERATE_MIXED_PRECISION", ""))
-    half = launched or native_half_precision(accelerator or torch.device("cpu"))
+    half = launched or native_half_precision(device)
     return {**defaults, "bf16": half == torch.bfloat16, "fp16": half == torch.float16}

@@ -1,22 +1,23 @@
-"""Fits a bundle's few free numbers on dev: two temperatures, and when and how much to trust a second read."""
+"""Fits a bundle's few free numbers on dev: temperatures, when and how much to trust a second read, and thresholds."""
 
 import logging
 import math
 import random
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 
 from modeling_eppac import EppacPipeline
 from modeling_eppac.arrays import Array
-from modeling_eppac.cascade import Cascade, soften
+from modeling_eppac.cascade import EFFORTS, Cascade, blend, doubt_limit, soften
 from modeling_eppac.records import Record
 from modeling_eppac.schema import Schema
 from modeling_eppac.sweeps import sweep
 
-from .gold import UNKNOWN, Gold
+from .gold import UNKNOWN, Gold, without_types
+from .settings import RecipeSettings
+from .thresholds import TradeOff
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +29,8 @@ _F1_TOLERANCE = 0.003
 _MAX_PROBABILITIES = 20_000_000  # pairs times classes; a larger dev set is sampled, to bound memory
 
 
-def without_types(records: Iterable[Record]) -> list[Record]:
-    return [replace(record, entities=[replace(entity, type=None) for entity in record.entities]) for record in records]
-
-
 @torch.inference_mode()
-def calibrate(classify: EppacPipeline, records: Sequence[Record], *, always_keep_reader: bool) -> None:
+def calibrate(classify: EppacPipeline, records: Sequence[Record], settings: RecipeSettings) -> None:
     bundle, config = classify.model, classify.model.config
     dev = Gold(records, bundle.schema.symmetric, bundle.schema.sentence_reach)
     if (excess := len(dev.pairs) * len(bundle.schema.classes) / _MAX_PROBABILITIES) > 1:
@@ -51,18 +48,32 @@ def calibrate(classify: EppacPipeline, records: Sequence[Record], *, always_keep
         chances, entities = map(np.concatenate, zip(*typed, strict=True))
         config.typing_temperature = fit_temperature(chances, types[entities])
 
-    cascade = Cascade(bundle, text)
-    cascade.run("fast")
-    probabilities = cascade.probabilities
+    by_effort = _answers_by_effort(
+        Cascade(bundle, text, "fast"), classes, always_keep_reader=settings.reader == "always"
+    )
+    config.score_temperature = fit_score_temperature(bundle.schema, by_effort["auto"], classes)
+    config.thresholds = {}
+    for effort, probabilities in by_effort.items():
+        trade_off = TradeOff(bundle.schema, soften(probabilities, config.score_temperature), classes)
+        if settings.min_precision:
+            config.thresholds[effort] = trade_off.threshold_for(settings.min_precision, f'effort="{effort}"')
+        elif trade_off.best_threshold is not None:
+            config.thresholds[effort] = trade_off.best_threshold
+
+
+def _answers_by_effort(cascade: Cascade, gold: Array, *, always_keep_reader: bool) -> dict[str, Array]:
+    """Fit the second read, and give the probabilities that each effort then leads to."""
+    config = cascade.bundle.config
+    cascade.run()
+    first, second = cascade.probabilities, cascade.probabilities.copy()
     if config.reader:
-        second = probabilities.copy()
         second[cascade.was_asked] = cascade.read_again(np.flatnonzero(cascade.was_asked))
-        config.reader_weight, config.reread_below, gain = fit_second_read(bundle.schema, probabilities, second, classes)
+        config.reader_weight, config.reread_below, gain = fit_second_read(cascade.schema, first, second, gold)
         logger.info("A second read gains %.1f F1 on dev.", 100 * gain)
         if gain <= 0 and not always_keep_reader:
-            config.reader = None
-        probabilities = _blend(probabilities, second, config.reader_weight, config.reread_below)
-    config.score_temperature = fit_score_temperature(bundle.schema, probabilities, classes)
+            config.reader, second = None, first
+    limits = {effort: doubt_limit(effort, config.reread_below) for effort in EFFORTS}
+    return {effort: _reread(first, second, config.reader_weight, limit) for effort, limit in limits.items()}
 
 
 def fit_temperature(probabilities: Array, gold: Array) -> float:
@@ -84,7 +95,7 @@ def fit_second_read(schema: Schema, first: Array, second: Array, gold: Array) ->
     """The reader's weight, the cheapest threshold that stays near the best F1, and the best F1's gain on skimming."""
 
     def f1(weight: float, threshold: float) -> float:
-        return _micro_f1(schema, _blend(first, second, weight, threshold).argmax(axis=1), gold)
+        return TradeOff(schema, _reread(first, second, weight, threshold), gold).best_f1
 
     weight = max(_READER_WEIGHTS, key=lambda weight: f1(weight, _THRESHOLDS[-1]))
     scores = {threshold: f1(weight, threshold) for threshold in _THRESHOLDS}
@@ -92,11 +103,5 @@ def fit_second_read(schema: Schema, first: Array, second: Array, gold: Array) ->
     return weight, min(key for key, score in scores.items() if score >= best - _F1_TOLERANCE), best - scores[0.0]
 
 
-def _blend(first: Array, second: Array, weight: float, threshold: float) -> Array:
-    return first + weight * (second - first) * (first.max(axis=1, keepdims=True) < threshold)
-
-
-def _micro_f1(schema: Schema, predicted: Array, gold: Array) -> float:
-    relations = schema.membership[:, 0 if schema.negative is None else 1 :]
-    found, wanted = relations[predicted], relations[gold] & (gold != UNKNOWN)[:, None]
-    return float(2 * (found & wanted).sum() / max(found.sum() + wanted.sum() + (gold == UNKNOWN).sum(), 1))
+def _reread(first: Array, second: Array, weight: float, limit: float) -> Array:
+    return np.where(first.max(axis=1, keepdims=True) < limit, blend(first, second, weight), first)

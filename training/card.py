@@ -13,7 +13,7 @@ from .run_folder import RunFolder
 from .settings import RecipeSettings
 
 _SHOWN_SETTINGS = ("similarity", "standardize_scores", "freeze_templates")
-_SHOWN_CONFIG = ("typing_temperature", "score_temperature")
+_SHOWN_CONFIG = ("typing_temperature", "score_temperature", "thresholds")
 
 
 def write_card(

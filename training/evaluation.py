@@ -8,8 +8,7 @@ from typing import Any
 from modeling_eppac import EppacPipeline
 from modeling_eppac.records import Record
 
-from .calibration import without_types
-from .gold import Gold
+from .gold import Gold, without_types
 from .metric import score_predictions
 
 logger = logging.getLogger(__name__)

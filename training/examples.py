@@ -32,9 +32,9 @@ class PromptExamples(torch.utils.data.Dataset[dict[str, Array]]):
         entities, type_labels = _typed_entities(plan, schema, gold.types, text.pairs)
         pairs, banks, relation_labels = _routed_pairs(plan, schema, gold)
         entity_keys, entity_spans = self._builder.entity_questions(entities)
-        pair_keys, pair_spans = self._builder.pair_questions(pairs)
+        places, pair_keys, pair_spans = self._builder.pair_questions(pairs)
         self._entities = np.column_stack([entity_spans, type_labels])
-        self._pairs = np.column_stack([pair_spans, banks, relation_labels])
+        self._pairs = np.column_stack([pair_spans, banks[places], relation_labels[places]])
         self._keys, row_of = unique_rows(np.concatenate([entity_keys, pair_keys]))
         entities_by_row = group_by(row_of[: len(entities)], len(self._keys))
         self._items = [
@@ -63,9 +63,9 @@ def collate(items: list[dict[str, Any]]) -> dict[str, Tensor]:
     return {
         **pad_rows([item["input_ids"] for item in items]),
         "entities": entities[:, :3].contiguous(),
-        "pairs": pairs[:, :5].contiguous(),
-        "routes": pairs[:, 5].contiguous(),
-        "labels": torch.cat([entities[:, 3], pairs[:, 6]]),
+        "pairs": pairs[:, :-2].contiguous(),
+        "routes": pairs[:, -2].contiguous(),
+        "labels": torch.cat([entities[:, 3], pairs[:, -1]]),
     }
 
 

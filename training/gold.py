@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -70,6 +70,10 @@ class Gold:
         name = json.dumps(sorted(labels), ensure_ascii=False)
         self.combinations[name] = sorted(labels)
         return name
+
+
+def without_types(records: Iterable[Record]) -> list[Record]:
+    return [replace(record, entities=[replace(entity, type=None) for entity in record.entities]) for record in records]
 
 
 def with_reverse_pairs(records: Sequence[Record], symmetric: Collection[str]) -> Sequence[Record]:

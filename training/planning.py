@@ -17,6 +17,7 @@ from .examples import PromptExamples
 from .gold import Gold, with_reverse_pairs
 from .paper_recipe import plan_paper
 from .plans import BundlePlan, unrouted_schema
+from .run_ons import with_run_ons
 from .settings import RecipeSettings
 from .shared_recipe import plan_shared
 from .starting_point import StartingPoint
@@ -36,7 +37,8 @@ def plan_run(
 ) -> tuple[EppacConfig, list[CheckpointJob]]:
     """The bundle's config before calibration, and a job for each of its checkpoints."""
     symmetric = sorted(settings.symmetric or ())
-    train_gold = Gold(with_reverse_pairs(train, symmetric), symmetric)
+    train = with_reverse_pairs(train, symmetric)
+    train_gold = Gold(train, symmetric)
     reach = train_gold.sentence_reach
     schema = unrouted_schema(train_gold, symmetric)
     if len(schema.classes) < 2:
@@ -52,6 +54,8 @@ def plan_run(
     if start.bundle and (lost := set(start.bundle.schema.labels) - set(schema.labels)):
         logger.warning("The new data has no example of %s, so the new model will not answer with them.", sorted(lost))
 
+    if schema.negative is not None and not reach:
+        train_gold = Gold(with_run_ons(train), symmetric, reach)
     window_length = _window_length(plan, start)
     splits = [
         (gold.ids(schema), WindowedText(gold.mentions, gold.pairs, start.tokenizer, reach, window_length))

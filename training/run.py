@@ -25,10 +25,11 @@ from .progress import RunProgress
 from .run_folder import RunFolder
 from .settings import RecipeSettings
 from .starting_point import StartingPoint
+from .thresholds import check_dev_can_show
 
 logger = logging.getLogger(__name__)
 
-_FREE_ON_RESUME = ("checkpoint_arguments", "license", "data_name", "data_credit", "quote_example")
+_FREE_ON_RESUME = ("checkpoint_arguments", "min_precision", "license", "data_name", "data_credit", "quote_example")
 
 
 def train_bundle(
@@ -56,6 +57,8 @@ def train_bundle(
     if dev is None:
         train, dev = hold_out(train, base.seed)
         logger.info("Holding out %d records as dev.", len(dev))
+    if settings.min_precision:
+        check_dev_can_show(settings.min_precision, sum(len(record.relations) for record in dev))
     start = StartingPoint(settings)
     config, jobs = plan_run(train, dev, start, settings, overrides)
     config.negative_labels = list(negative_labels) or None
@@ -79,10 +82,11 @@ def train_bundle(
     if is_main:
         bundle = EppacModel(EppacConfig.from_pretrained(output) if was_complete else config, output).to(device)
         classify = EppacPipeline(model=bundle, tokenizer=start.tokenizer, device=device)
-        if not was_complete:
-            calibrate(classify, dev, always_keep_reader=settings.reader == "always")
+        should_fit = not was_complete or settings.min_precision is not None
+        if should_fit:
+            calibrate(classify, dev, settings)
         scores = evaluate_pipeline(classify, dev)
-        if not was_complete:
+        if should_fit:
             start.tokenizer.save_pretrained(output)
             write_card(folder, bundle, settings, train, scores, held_out=held_out)
             bundle.save_pretrained(output)

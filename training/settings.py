@@ -27,6 +27,7 @@ class RecipeSettings:
     freeze_templates: bool = option(False, "keep the templates as they start")
     template_words: dict[str, str] | None = option(None, 'start templates from words: {"works_for": "works for"}')
     symmetric: list[str] | None = option(None, "relations that have no direction")
+    min_precision: float | None = option(None, "fit thresholds on dev for this precision, such as 0.9, and not for F1")
     reader: str = option("auto", "shared: auto keeps the reader if it gains on dev; or always, or never")
     skim_layers: int | None = option(None, "shared: the top layers that the skimmer's slots pass (default: a third)")
     mask_count: int | None = option(None, "paper: masks in a prompt (default: 3 for the subject typer, else 5)")
@@ -55,6 +56,8 @@ class RecipeSettings:
         for name in ("mask_count", "skim_layers"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise EppacError(f"{name} must be 1 or more, not {getattr(self, name)}.")
+        if self.min_precision is not None and not 0 < self.min_precision < 1:
+            raise EppacError(f"min_precision must lie between 0 and 1, as in 0.9, not {self.min_precision}.")
         self._check_templates()
         self._check_recipe_options()
 

@@ -16,6 +16,8 @@ _MIN_PAIRS_TO_CLOSE = 50
 # A route forbids its unseen relations once their estimated share (Good-Turing) is under this.
 _MAX_UNSEEN_SHARE = 0.02
 _ARGUMENTS = {"weight_decay": 0.01, "freeze_word_embeddings": True}
+# Trained on gold routes alone, a model leans on the types, and then pays for each one that it predicts wrongly.
+_CONFIG = {"unrouted_loss_share": 0.5}
 
 
 def plan_shared(schema: Schema, gold: Gold, settings: RecipeSettings, layer_count: int) -> BundlePlan:
@@ -28,13 +30,14 @@ def plan_shared(schema: Schema, gold: Gold, settings: RecipeSettings, layer_coun
             "skimmer",
             "types and relations, from one read of a text",
             {
+                **_CONFIG,
                 "layout": "skim",
                 "banks": {**type_bank, "relation": relation_bank},
                 "slot_layer": slot_layer,
                 "type_loss_weight": 0.25,
             },
-            {**_ARGUMENTS, "learning_rate": 5e-5, "per_device_train_batch_size": 8},
-            epochs=(3, 15, 450),
+            {**_ARGUMENTS, "learning_rate": 5e-5, "per_device_train_batch_size": 8, "frozen_layers": layer_count // 3},
+            epochs=(3, 15, 400),
             banks=banks,
         )
     ]
@@ -43,9 +46,9 @@ def plan_shared(schema: Schema, gold: Gold, settings: RecipeSettings, layer_coun
             CheckpointPlan(
                 "reader",
                 "relations, from a second read for each subject",
-                {"layout": "read", "banks": {"relation": relation_bank}},
+                {**_CONFIG, "layout": "read", "both_ends": True, "banks": {"relation": relation_bank}},
                 {**_ARGUMENTS, "learning_rate": 4e-5, "per_device_train_batch_size": 16},
-                epochs=(2, 8, 300),
+                epochs=(1, 8, 170),
                 banks=banks,
                 start_from="skimmer",
             )

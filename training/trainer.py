@@ -29,6 +29,9 @@ class PromptCentralizingTrainer(Trainer):
     model: Any
 
     def __init__(self, model: Any, args: PromptCentralizingArguments, **kwargs: Any) -> None:
+        if args.frozen_layers:
+            for module in (model.encoder.embeddings, *model.encoder.encoder.layer[: args.frozen_layers]):
+                module.requires_grad_(False)
         model.encoder.get_input_embeddings().requires_grad_(not args.freeze_word_embeddings)
         for name, parameter in model.named_parameters():
             if name.endswith(_TEMPLATE_PARAMETERS):

@@ -13,7 +13,7 @@ def add_model_arguments(parser: ArgumentParser) -> None:
     add("--threshold", type=float, help="the lowest score to keep")
     add("--batch-size", type=int, help="the most rows in a batch (default: as many as suit the device)")
     add("--device", type=_device, help="such as cpu or cuda:1 (default: the first accelerator, else the CPU)")
-    add("--dtype", choices=["float32", "bfloat16", "float16"], help="(default: bfloat16 where it is native)")
+    add("--dtype", choices=["float32", "bfloat16", "float16", "int8"], help="(default: bfloat16 where it is native)")
     add("--revision", help="a branch, tag or commit of a Hub repo")
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from eppac_training.calibration import without_types
 from eppac_training.evaluation import pairs_out_of_reach
+from eppac_training.gold import without_types
 from eppac_training.metric import RecordDict, positives, score_predictions
 from eppac_training.misses import RouteTable, classify_miss, predicted_type
 from modeling_eppac import EppacPipeline
