@@ -6,7 +6,7 @@ import tiny
 
 from eppac.cli import main
 
-CONFIGS = sorted(Path(__file__).parents[1].glob("configs/*.yaml"))
+CONFIGS = sorted(Path(__file__).parents[1].glob("configs/**/*.yaml"))
 
 
 @pytest.fixture
@@ -66,11 +66,19 @@ def test_flags_win_over_the_config_file_which_wins_over_the_recipe(encoder, data
     assert tiny.load(tmp_path / "run").model.schema.symmetric == ["bought"]
 
 
-@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.name)
-def test_shipped_configs_train_and_credit_their_data(encoder, data, tmp_path, config):
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_shipped_configs_train_and_credit_their_data(encoder, tmp_path, monkeypatch, config):
+    monkeypatch.chdir(tmp_path)
+    rows = [tiny.RECORDS[0] | {"id": "a", "pairs": [[0, 1]]}, tiny.RECORDS[7] | {"id": "b", "pairs": [[0, 1]]}]
+    data = tiny.write_records(tmp_path / "rows.jsonl", rows)
+    Path("dev_patch.json").write_text('[{"id": "a", "relation": "joined"}]')
+    Path("train_id2label.json").write_text('{"a": "joined"}')
+    Path("dev_id2label.json").write_text('{"b": "founded"}')
     flags = ["--config", config, "--encoder", encoder, "--max-steps", 1]
     assert run("train", data, "--dev", data, "--output", tmp_path / "run", *flags) == 0
-    assert "\nData: " in (tmp_path / "run/README.md").read_text()
+    card = (tmp_path / "run/README.md").read_text()
+    assert "\nData: " in card
+    assert ("| joined |" in card) == (config.stem in ("tacrev", "retacred"))
 
 
 @pytest.mark.parametrize(
