@@ -2,27 +2,16 @@
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from eppac.reading import read_records
 from eppac_training.evaluation import evaluate_pipeline
 from eppac_training.metric import score_predictions
+from eppac_training.run_ons import join
 from modeling_eppac import EppacPipeline
-from modeling_eppac.records import Record, Relation
+from modeling_eppac.records import Record
 
 Span = tuple[int, int]
-
-
-def join(records: Sequence[Record]) -> Record:
-    """One document, with a space between the texts. Every pair is a candidate."""
-    document = Record("", [])
-    for record in records:
-        shift, first = len(document.text), len(document.entities)
-        document.text += record.text + " "
-        document.entities += [replace(each, start=each.start + shift, end=each.end + shift) for each in record.entities]
-        document.relations += [Relation(first + r.subject, first + r.object, r.label) for r in record.relations]
-    return document
 
 
 def end_to_end_scores(records: Sequence[Record], tagged: Sequence[dict[str, Any]], *, exact: bool) -> dict[str, Any]:

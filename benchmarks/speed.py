@@ -1,57 +1,124 @@
-"""Times a bundle at each effort against a marker baseline, from records in to results out, taking turns."""
+"""Times a bundle at each effort against the baselines, from records in to results out, taking turns.
 
-import time
-from argparse import ArgumentParser
-from collections.abc import Callable, Sequence
-from functools import partial
+A baseline is a folder that benchmarks.accuracy wrote, or an encoder's name. It is then timed untrained, as its speed
+does not depend on its weights.
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from statistics import median
-from typing import Any
+from typing import NamedTuple
 
-import torch
+from matplotlib.figure import Figure
 
-from benchmarks.marker_model import MarkerClassifier, candidate_pairs
+from benchmarks.baselines import SETTINGS_FILE, candidate_pairs
+from benchmarks.tables import print_table
+from benchmarks.turns import Contestant, Records
 from eppac.reading import read_records
-from eppac_training.calibration import without_types
+from eppac_training.gold import without_types
 from eppac_training.metric import score_predictions
-from modeling_eppac import EppacPipeline
 from modeling_eppac.cascade import EFFORTS
 from modeling_eppac.records import Record
+
+_WARM_UP_PAIRS = 64
+
+
+class Result(NamedTuple):
+    f1: float | None
+    records_a_second: float
+    peak_bytes: int
+
+
+def race(arguments: Namespace, records: list[Record]) -> dict[str, Result]:
+    inputs: Records = [record.to_dict() | {"relations": []} for record in without_types(records)]
+    warm_up = 1 + _WARM_UP_PAIRS * len(records) // _pair_count(records)
+    with ExitStack() as stack:
+        contestants = {}
+        for name, (command, is_trained) in _commands(arguments).items():
+            contestant = Contestant([*command, arguments.dtype], is_trained=is_trained)
+            contestants[name] = stack.enter_context(closing(contestant))
+            contestant.ask(inputs[:warm_up])
+        size = -(-len(inputs) // arguments.turns)
+        for start in range(0, len(inputs), size):
+            for contestant in contestants.values():
+                contestant.take_turn(inputs[start : start + size])
+    gold = [record.to_dict() for record in records]
+    return {
+        name: Result(
+            100 * score_predictions(gold, each.predictions)["f1"] if each.is_trained else None,
+            len(records) / each.seconds,
+            each.peak_bytes,
+        )
+        for name, each in contestants.items()
+    }
+
+
+def _commands(arguments: Namespace) -> dict[str, tuple[list[str], bool]]:
+    """For each system, the command that serves it and whether it is trained."""
+    python = [sys.executable, "-m", "benchmarks.contestant"]
+    commands = {
+        f"{name} baseline": ([*python, name, model], Path(model, SETTINGS_FILE).exists())
+        for name in ("marker", "levitated")
+        if (model := getattr(arguments, name))
+    }
+    if arguments.flair:
+        flair_python, model = arguments.flair
+        commands["Flair"] = [flair_python, "-m", "benchmarks.flair_peer", "serve", model], Path(model).is_file()
+    return commands | {
+        f'effort="{effort}"': ([*python, effort, arguments.bundle], True) for effort in arguments.efforts
+    }
+
+
+def _pair_count(records: Sequence[Record]) -> int:
+    return sum(len(candidate_pairs(record)) for record in records)
+
+
+def plot(results: dict[str, Result], path: Path) -> None:
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xscale="log", xlabel="Sentences a second", ylabel="F1")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.15)
+    for name, (f1, rate, _) in results.items():
+        color = "tab:blue" if name.startswith("effort") else "tab:gray"
+        if f1 is None:
+            axes.axvline(rate, color=color, linestyle=":")
+            axes.text(rate, 0.02, f"{name}, untrained", rotation=90, ha="right", transform=axes.get_xaxis_transform())
+        else:
+            axes.scatter(rate, f1, color=color)
+            axes.annotate(name, (rate, f1), (0, 7), textcoords="offset points", ha="center")
+    figure.savefig(path)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("bundle")
-    parser.add_argument("baseline", type=Path, help="a folder that benchmarks.marker_baseline wrote")
     parser.add_argument("data")
-    parser.add_argument("--dtype", default="auto", help="for both systems")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--marker", required=True, metavar="MODEL")
+    parser.add_argument("--levitated", metavar="MODEL")
+    parser.add_argument("--flair", nargs=2, metavar=("PYTHON", "MODEL"), help="see benchmarks/flair_peer.py")
+    parser.add_argument("--efforts", nargs="+", choices=EFFORTS, default=EFFORTS)
+    parser.add_argument("--dtype", choices=["auto", "float32", "bfloat16"], default="auto", help="for all systems")
+    parser.add_argument("--turns", type=int, default=3, help="each is over the next part of the data (default: 3)")
+    parser.add_argument("--step", type=int, default=1, help="use only every nth record")
+    parser.add_argument("--plot", type=Path, metavar="PNG", help="draw F1 against speed")
     arguments = parser.parse_args(argv)
 
-    records = read_records(arguments.data)
-    classify = EppacPipeline.from_pretrained(arguments.bundle, dtype=arguments.dtype)
-    baseline = MarkerClassifier.load(arguments.baseline).to(classify.device, classify.model.compute_dtype)
-    inputs = records if baseline.given_types else without_types(records)
-    systems: dict[str, Callable[[Sequence[Record]], Any]] = {"marker baseline": baseline.predict}
-    systems |= {f'effort="{effort}"': partial(classify.annotate, effort=effort) for effort in EFFORTS}
-
-    seconds: dict[str, list[float]] = {name: [] for name in systems}
-    predictions = {}
-    for predict in systems.values():
-        list(predict(inputs[:16]))  # loads the checkpoints
-    for _ in range(arguments.rounds):
-        for name, predict in systems.items():
-            start = time.perf_counter()
-            predictions[name] = list(predict(inputs))
-            seconds[name].append(time.perf_counter() - start)
-
-    pairs = sum(len(candidate_pairs(record)) for record in records)
-    print(f"{classify.device}, {torch.get_num_threads()} threads, {classify.model.compute_dtype}\n")
-    print("| System | F1 | Records a second | Pairs a second | Times the baseline |\n| --- | --- | --- | --- | --- |")
-    for name, times in seconds.items():
-        f1, taken = score_predictions([record.to_dict() for record in records], predictions[name])["f1"], median(times)
-        ratio = median(seconds["marker baseline"]) / taken
-        print(f"| {name} | {100 * f1:.1f} | {len(records) / taken:.1f} | {pairs / taken:.0f} | {ratio:.1f} |")
+    records = read_records(arguments.data)[:: arguments.step]
+    results = race(arguments, records)
+    pairs_a_record, usual = _pair_count(records) / len(records), results["marker baseline"].records_a_second
+    print_table(
+        ["System", "F1", "Sentences a second", "Pairs a second", "Times the marker baseline", "Peak memory, GB"],
+        (
+            [name, "-" if f1 is None else f"{f1:.1f}"]
+            + [f"{figure:.1f}" for figure in (rate, rate * pairs_a_record, rate / usual, peak / 1e9)]
+            for name, (f1, rate, peak) in results.items()
+        ),
+    )
+    if arguments.plot:
+        plot(results, arguments.plot)
 
 
 if __name__ == "__main__":

@@ -1,41 +1,105 @@
-import json
-
 import pytest
 import tiny
+import torch
 
 import eppac
-from benchmarks import marker_baseline, running_text, speed
-from benchmarks.marker_model import MarkerClassifier
+from benchmarks import accuracy, paper_experiments, running_text, speed, throughput
+from benchmarks.levitated import LevitatedBaseline
+from benchmarks.marker import MarkerBaseline, TypedMarkerBaseline
 from modeling_eppac.records import parse_record
 
 
+@pytest.fixture
+def corpus(tmp_path):
+    for split in ("train", "dev", "test"):
+        tiny.write_records(tmp_path / f"{split}.jsonl", tiny.RECORDS[:5])
+    return tmp_path
+
+
+def table(capsys):
+    """The printed rows, by their first cell."""
+    rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
+    return {row[0]: row[1:] for row in rows}
+
+
 @pytest.mark.parametrize(
-    ("given_types", "expected"),
+    ("baseline", "expected"),
     [
-        (False, "[CLS] # nimra # hired @ mira @ . [SEP]"),
-        (True, "[CLS] # * organization * nimra # hired @ * person * mira @. [SEP]"),
+        (MarkerBaseline, "[CLS] # nimra # hired @ mira @ . [SEP]"),
+        (TypedMarkerBaseline, "[CLS] # * organization * nimra # hired @ * person * mira @. [SEP]"),
     ],
 )
-def test_the_baseline_marks_both_mentions(encoders, given_types, expected):
-    model = MarkerClassifier(encoders["bert"], ["a", "b"], given_types=given_types)
+def test_the_marker_baseline_marks_both_mentions(encoders, baseline, expected):
+    model = baseline(encoders["bert"], ["a", "b"])
     _, row = model.rows([parse_record(tiny.RECORDS[2])])
     assert row["input_ids"] == model.tokenizer(expected, add_special_tokens=False)["input_ids"]
-    assert [model.tokenizer.decode(row["input_ids"][place]) for place in row["marks"]] == ["@", "#"]
+    assert [model.tokenizer.decode(row["input_ids"][place]) for place in row["marks"][0]] == ["@", "#"]
 
 
-def test_the_baseline_learns_and_is_listed_beside_each_effort(encoder, shared_bundle, tmp_path, capsys):
-    data, folder = str(tiny.write_records(tmp_path / "data.jsonl", tiny.RECORDS[:5])), tmp_path / "baseline"
-    options = ["--encoder", str(encoder), "--learning-rate", "5e-3", "--num-train-epochs", "60"]
-    marker_baseline.main([data, "--dev", data, "--output", str(folder), *options])
-    assert json.loads((folder / "scores.json").read_text())["f1"] == 1
-    speed.main([str(shared_bundle), str(folder), data, "--rounds", "1", "--dtype", "float32"])
-    assert [line.split(" | ")[1] for line in capsys.readouterr().out.splitlines()[-4:]] == ["100.0"] * 4
+def test_levitated_marks_sit_on_their_mentions_and_see_no_other_pair(encoder):
+    model = LevitatedBaseline(encoder, ["a", "b"]).eval()
+    crowded = tiny.record("[P Omar of Oslo] joined [O Tolvex] " + "[P Mira] and " * 8)
+    first, second = model.rows([parse_record(crowded)])
+    assert first["pairs"] + second["pairs"] == list(range(90))
+    positions = first["positions"][first["marks"][0][0] :][:4]
+    assert model.tokenizer.decode([first["input_ids"][place] for place in positions]) == " Omar Oslo Tolvex Tolvex"
+    alone = model.probabilities([parse_record(crowded | {"pairs": [[9, 8]]})])
+    torch.testing.assert_close(model.probabilities([parse_record(crowded)])[-1], alone[0])
 
 
-def test_joining_sentences_keeps_their_relations(shared_bundle):
-    document = running_text.join([parse_record(each) for each in tiny.RECORDS[:3]])
-    assert tiny.gold_triples(document.to_dict()) == {(0, 1, "works_for"), (2, 3, "works_for"), (5, 4, "works_for")}
-    assert eppac.evaluate(shared_bundle, [document.to_dict()])["f1"] == 1
+@pytest.mark.parametrize("system", ["marker", "levitated"])
+def test_a_baseline_learns(encoder, corpus, capsys, system):
+    options = '{"learning_rate": 5e-3, "num_train_epochs": 60, "bf16": false}'
+    accuracy.main([system, str(corpus), "--output", f"{corpus}/runs", "--encoder", str(encoder), "--options", options])
+    assert table(capsys)[system][:3] == ["100.0"] * 3
+
+
+@pytest.mark.parametrize(("system", "has_types"), [("eppac", True), ("unrouted", False)])
+def test_several_seeds_give_a_mean_and_a_spread(encoder, corpus, capsys, system, has_types):
+    options = ["--options", '{"max_steps": 1, "reader": "never"}', "--seeds", "1", "2"]
+    accuracy.main([system, str(corpus), "--output", f"{corpus}/runs", "--encoder", str(encoder), *options])
+    rows = table(capsys)
+    assert " ± " in rows['effort="auto"'][2]
+    assert ("given types" in rows) == has_types
+
+
+def test_a_corpus_with_several_labels_is_scored_both_ways():
+    first_only = tiny.RECORDS[6] | {"relations": tiny.RECORDS[6]["relations"][:1]}
+    scores = accuracy.score([parse_record(tiny.RECORDS[6])], {"it": [first_only]})
+    assert {name: each["recall"] for name, each in scores.items()} == {"it, all labels": 0.5, "it, one label a pair": 1}
+
+
+def test_the_race_scores_what_is_trained_and_draws_it(encoder, shared_bundle, corpus, capsys):
+    flags = ["--marker", str(encoder), "--efforts", "fast", "--dtype", "float32", "--plot", f"{corpus}/plot.png"]
+    speed.main([str(shared_bundle), f"{corpus}/test.jsonl", *flags])
+    rows = table(capsys)
+    assert (rows["marker baseline"][0], rows['effort="fast"'][0]) == ("-", "100.0")
+    assert (corpus / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_throughput_covers_prediction_and_both_training_steps(shared_bundle, corpus, capsys, monkeypatch):
+    monkeypatch.setattr(throughput, "ceiling", lambda *_: 1e12)
+    throughput.main([str(shared_bundle), f"{corpus}/test.jsonl", "--steps", "1", "--copies", "2"])
+    rows = table(capsys)
+    assert rows["Share of the matrix-product ceiling"][0].endswith("% of 1,000 GFLOP/s")
+    assert {"Training tokens a second, skimmer", "Training tokens a second, stock encoder"} <= rows.keys()
+
+
+def test_the_papers_experiments_train_each_setting_once(corpus, capsys, monkeypatch):
+    runs = []
+
+    def train(*_, output, **options):
+        output.mkdir()
+        runs.append(options)
+        return {"typing_accuracy": None, "precision": 0, "recall": 0, "f1": len(runs) / 100}
+
+    monkeypatch.setattr(eppac, "train", train)
+    files = ["--train", f"{corpus}/train.jsonl", "--dev", f"{corpus}/dev.jsonl", "--scratch", f"{corpus}/scratch"]
+    paper_experiments.main(["templates", "eq5", *files])
+    rows = table(capsys)
+    assert [rows[name][-1] for name in ("learnt", "from words", "one softmax")] == ["1.0", "3.0", "1.0"]
+    assert runs[2]["template_words"]["works_for"] == "works for"
+    assert {run["recipe"] for run in runs} == {"paper"}
 
 
 @pytest.mark.parametrize(("exact", "f1"), [(True, 0.5), (False, 1)])

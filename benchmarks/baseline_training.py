@@ -1,0 +1,82 @@
+"""Trains a baseline. As for EPPAC, dev chooses its best epoch and its threshold."""
+
+import sys
+from collections.abc import Sequence
+from copy import deepcopy
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from transformers import Trainer, TrainerCallback, TrainingArguments, set_seed
+
+from benchmarks.baselines import Baseline, candidate_pairs
+from benchmarks.levitated import LevitatedBaseline
+from benchmarks.marker import MarkerBaseline, TypedMarkerBaseline
+from eppac_training.arguments import hardware_defaults
+from eppac_training.gold import UNKNOWN
+from eppac_training.thresholds import TradeOff
+from modeling_eppac.arrays import Array
+from modeling_eppac.records import NO_RELATION, Record
+from modeling_eppac.schema import Schema
+
+BASELINES: dict[str, type[Baseline]] = {
+    "marker": MarkerBaseline,
+    "typed-marker": TypedMarkerBaseline,
+    "levitated": LevitatedBaseline,
+}
+_ARGUMENTS: dict[str, Any] = {
+    "train_sampling_strategy": "group_by_length",
+    "warmup_steps": 0.1,
+    "weight_decay": 0.01,
+    "save_strategy": "no",
+    "remove_unused_columns": False,
+}
+
+
+def gold_labels(records: Sequence[Record]) -> list[str]:
+    """A label for each candidate pair. One softmax can learn only one, so a pair with several keeps its first."""
+    labels = []
+    for record in records:
+        by_pair = {(relation.subject, relation.object): relation.label for relation in reversed(record.relations)}
+        labels += [by_pair.get(pair, NO_RELATION) for pair in candidate_pairs(record)]
+    return labels
+
+
+def train_baseline(
+    system: str, records: Sequence[Record], dev: Sequence[Record], encoder: str, seed: int, **options: Any
+) -> Baseline:
+    set_seed(seed)
+    model = BASELINES[system](encoder, sorted(set(gold_labels(records)), key=lambda name: (name != NO_RELATION, name)))
+    ids = _label_ids(model, records)
+    examples: Any = [row | {"labels": ids[row["pairs"]].tolist()} for row in model.rows(records)]
+    best = _KeepBestEpoch(model, dev)
+    with TemporaryDirectory() as folder:
+        fields = _ARGUMENTS | model.arguments | hardware_defaults(options) | options
+        Trainer(
+            model, TrainingArguments(folder, seed=seed, **fields), model.collate, examples, callbacks=[best]
+        ).train()
+    model.load_state_dict(best.weights)
+    return model.eval()
+
+
+class _KeepBestEpoch(TrainerCallback):
+    def __init__(self, model: Baseline, dev: Sequence[Record]) -> None:
+        self._model, self._dev, self._f1 = model, dev, -1.0
+        self.weights: dict[str, Any] = {}
+
+    def on_epoch_end(self, *_: Any, **__: Any) -> None:
+        model = self._model.eval()
+        trade_off = trade_off_on(model, self._dev)
+        print(f"dev F1 {100 * trade_off.best_f1:.1f}", file=sys.stderr)
+        if trade_off.best_f1 >= self._f1:
+            self._f1, model.threshold = trade_off.best_f1, trade_off.best_threshold
+            self.weights = deepcopy(model.state_dict())
+
+
+def trade_off_on(model: Baseline, dev: Sequence[Record]) -> TradeOff:
+    return TradeOff(Schema([], model.labels, []), model.probabilities(dev), _label_ids(model, dev))
+
+
+def _label_ids(model: Baseline, records: Sequence[Record]) -> Array:
+    ids = {label: index for index, label in enumerate(model.labels)}
+    return np.array([ids.get(label, UNKNOWN) for label in gold_labels(records)])
