@@ -1,6 +1,6 @@
 """Times each interface on made-up inputs of a size and of ten times that size, to show how time and memory grow.
 
-Use a very small encoder, so that the package's own work is not hidden behind matrix products.
+The encoder is shrunk to almost nothing, so that the package's own work is not hidden behind matrix products.
 """
 
 import json
@@ -15,10 +15,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
 import eppac
 from benchmarks.tables import print_table
 from benchmarks.turns import peak_bytes
 from eppac import cli
+from eppac_training import RecipeSettings
 from eppac_training.run_ons import join
 from modeling_eppac import EppacPipeline
 from modeling_eppac.records import parse_record
@@ -46,6 +49,13 @@ def _file(folder: Path, count: int, **options: int) -> str:
     with (path := folder / "data.jsonl").open("w") as file:
         file.writelines(json.dumps(record) + "\n" for record in sentences(count, **options))
     return str(path)
+
+
+def _shrink(encoder: str, folder: Path) -> str:
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 1}
+    AutoModel.from_config(AutoConfig.from_pretrained(encoder, **sizes)).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(encoder).save_pretrained(folder)
+    return str(folder)
 
 
 def _train(data: str, output: Path, encoder: str, **options: Any) -> None:
@@ -87,7 +97,7 @@ _LARGER_SIZES = {
     "Single calls": 1_000,
     "A list, records": 68_000,
     "A list, `paper` recipe, records": 20_000,
-    "A stream, records": 680_000,
+    "A stream, records": 68_000,
     "`eppac predict`, records": 680_000,
     "A document, sentences": 15_000,
     "One sentence, entities": 300,
@@ -99,7 +109,7 @@ _LARGER_SIZES = {
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("encoder")
+    parser.add_argument("--encoder", default=RecipeSettings.encoder, help="gives its tokenizer and its kind")
     parser.add_argument("--cases", nargs="+", choices=_LARGER_SIZES, default=list(_LARGER_SIZES), metavar="CASE")
     parser.add_argument("--shrink", type=int, default=1, help="divide all sizes by this")
     arguments = parser.parse_args(argv)
@@ -107,13 +117,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload(["eppac_training.run"])
     with TemporaryDirectory() as folder, ProcessPoolExecutor(1, processes, max_tasks_per_child=1) as pool:
-        models = Path(folder)
-        _train(_file(models, 400), models / "shared", arguments.encoder, reader="always")
-        _train(_file(models, 400), models / "paper", arguments.encoder, recipe="paper")
+        models, encoder = Path(folder), _shrink(arguments.encoder, Path(folder, "encoder"))
+        _train(_file(models, 400), models / "shared", encoder, reader="always")
+        _train(_file(models, 400), models / "paper", encoder, recipe="paper")
 
         def row(case: str) -> list[str]:
             sizes = (max(2, _LARGER_SIZES[case] // arguments.shrink // part) for part in (10, 1))
-            return [case, *(pool.submit(_measure, case, size, models, arguments.encoder).result() for size in sizes)]
+            return [case, *(pool.submit(_measure, case, size, models, encoder).result() for size in sizes)]
 
         print_table(["Input", "Smaller", "Ten times larger"], map(row, arguments.cases))
 

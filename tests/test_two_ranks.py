@@ -53,12 +53,12 @@ def two_ranks(encoder, tmp_path_factory):
 
 def test_two_ranks_give_the_weights_of_one_process_with_twice_the_batch(two_ranks, encoder, tmp_path, recipe):
     train(encoder, tmp_path, recipe, per_device_train_batch_size=2, gradient_accumulation_steps=2)
-    start = load_file(encoder / "model.safetensors")["encoder.layer.0.output.dense.weight"]
+    start = load_file(encoder / "model.safetensors")["encoder.layer.1.output.dense.weight"]
     members = list((tmp_path / recipe).glob("*/model.safetensors"))
     assert len(members) == {"shared": 1, "paper": 3}[recipe]
     for path in members:
         alone, name = load_file(path), path.parent.name
-        assert not torch.allclose(alone["encoder.encoder.layer.0.output.dense.weight"], start, atol=1e-4)
+        assert not torch.allclose(alone["encoder.encoder.layer.1.output.dense.weight"], start, atol=1e-4)
         torch.testing.assert_close(load_file(two_ranks / recipe / name / path.name), alone, atol=1e-5, rtol=0)
         assert evaluations(two_ranks / recipe, name) == evaluations(tmp_path / recipe, name)
 
