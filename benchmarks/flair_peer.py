@@ -32,7 +32,8 @@ def to_sentence(record: dict[str, Any]) -> tuple[Any, list[Any]]:
     sentence, spans = Sentence([text[start:end] for start, end in tokens]), []
     for entity in entities:
         inside = [index for index, (start, _) in enumerate(tokens) if entity["start"] <= start < entity["end"]]
-        spans.append(sentence[inside[0] : inside[-1] + 1].add_label("ner", "entity"))
+        spans.append(sentence[inside[0] : inside[-1] + 1])
+        spans[-1].add_label("ner", "entity")
     for relation in record.get("relations", ()):
         Relation(spans[relation["subject"]], spans[relation["object"]]).add_label("relation", relation["label"])
     return sentence, spans
@@ -58,7 +59,10 @@ def train(encoder: str, folder: str, output: str, epochs: str = "6") -> None:
 
 
 def load(name: str, dtype: str) -> Callable[[Records], Records]:
-    model = RelationClassifier.load(name) if Path(name).is_file() else new_classifier(name, Dictionary(add_unk=True))
+    # Untrained, it finds nothing, and so spends no time on writing results.
+    negative = Dictionary(add_unk=False)
+    negative.add_item("O")
+    model = RelationClassifier.load(name) if Path(name).is_file() else new_classifier(name, negative)
     has_bf16 = torch.cuda.is_bf16_supported() if flair.device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
     is_bf16 = dtype == "bfloat16" or (dtype == "auto" and has_bf16)
     model.eval().to(torch.bfloat16 if is_bf16 else torch.float32)
