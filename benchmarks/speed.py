@@ -96,7 +96,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("bundle")
     parser.add_argument("data")
-    parser.add_argument("--marker", required=True, metavar="MODEL")
+    parser.add_argument("--marker", metavar="MODEL")
     parser.add_argument("--levitated", metavar="MODEL")
     parser.add_argument("--flair", nargs=2, metavar=("PYTHON", "MODEL"), help="see benchmarks/flair_peer.py")
     parser.add_argument("--efforts", nargs="+", choices=EFFORTS, default=EFFORTS)
@@ -108,9 +108,10 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     records = read_records(arguments.data)[:: arguments.step]
     results = race(arguments, records)
-    pairs_a_record, usual = _pair_count(records) / len(records), results["marker baseline"].records_a_second
+    pairs_a_record, first = _pair_count(records) / len(records), next(iter(results))
+    usual = results[first].records_a_second
     print_table(
-        ["System", "F1", "Sentences a second", "Pairs a second", "Times the marker baseline", "Peak memory, GB"],
+        ["System", "F1", "Sentences a second", "Pairs a second", f"Times the {first}", "Peak memory, GB"],
         (
             [name, "-" if f1 is None else f"{f1:.1f}"]
             + [f"{figure:.1f}" for figure in (rate, rate * pairs_a_record, rate / usual, peak / 1e9)]

@@ -107,17 +107,14 @@ def main(argv: Sequence[str] | None = None) -> None:
         for record in without_types(records)
     ]
     rate, operations = bulk_prediction(classify, copies, arguments.effort)
-    most = ceiling(classify.device, classify.model.compute_dtype)
-    rows = [
-        ["Sentences a second", f"{rate:,.1f}"],
-        ["Share of the matrix-product ceiling", f"{operations / most:.0%} of {most / 1e9:,.0f} GFLOP/s"],
-    ]
-    if arguments.steps:
+    rows, dtype = [["Sentences a second", f"{rate:,.1f}"]], classify.model.compute_dtype
+    if dtype.is_floating_point:
+        most = ceiling(classify.device, dtype)
+        rows.append(["Share of the matrix-product ceiling", f"{operations / most:.0%} of {most / 1e9:,.0f} GFLOP/s"])
+    if dtype.is_floating_point and arguments.steps:
         rates = training_steps(classify, records, arguments.steps)
         rows += [[f"Training tokens a second, {name}", f"{each:,.0f}"] for name, each in rates.items()]
-    print_table(
-        ["Measure", f"{classify.device}, {torch.get_num_threads()} threads, {classify.model.compute_dtype}"], rows
-    )
+    print_table(["Measure", f"{classify.device}, {torch.get_num_threads()} threads, {dtype}"], rows)
 
 
 if __name__ == "__main__":
