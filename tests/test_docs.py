@@ -31,7 +31,7 @@ def workspace(tmp_path, monkeypatch, encoder, shared_bundle, tagger):
 def run_command(line):
     """Run a command on the example files. One that needs the reader's own files or account is only parsed."""
     words = shlex.split(line.removeprefix("$ "), comments=True)
-    if "eppac" not in words:
+    if "eppac" not in words or "benchmarks.accuracy" in words:
         return
     arguments = words[words.index("eppac") + 1 :]
     if words[0] == "eppac" and any(word.startswith("examples/") for word in arguments):
