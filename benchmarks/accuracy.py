@@ -5,13 +5,12 @@ import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
 import eppac
-from benchmarks.baseline_training import BASELINES, train_baseline
+from benchmarks.baseline_training import BASELINES, one_label_a_pair, train_baseline
 from benchmarks.baselines import SETTINGS_FILE
 from benchmarks.tables import print_table
 from eppac.reading import read_records
@@ -25,14 +24,6 @@ from modeling_eppac.records import Record
 _COLUMNS = ("precision", "recall", "f1", "semeval_macro_f1", "accuracy", "typing_accuracy", "calibration_error")
 
 Scores = dict[str, Any]
-
-
-def one_label_a_pair(records: Sequence[Record]) -> list[Record]:
-    """Keep the first label of each pair."""
-    return [
-        replace(record, relations=list({(r.subject, r.object): r for r in reversed(record.relations)}.values()))
-        for record in records
-    ]
 
 
 def train(system: str, records: list[Record], dev: list[Record], folder: Path, **options: Any) -> None:

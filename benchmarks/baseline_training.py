@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -33,11 +34,19 @@ _ARGUMENTS: dict[str, Any] = {
 }
 
 
+def one_label_a_pair(records: Sequence[Record]) -> list[Record]:
+    """Keep the first label of each pair."""
+    return [
+        replace(record, relations=list({(r.subject, r.object): r for r in reversed(record.relations)}.values()))
+        for record in records
+    ]
+
+
 def gold_labels(records: Sequence[Record]) -> list[str]:
     """A label for each candidate pair. One softmax can learn only one, so a pair with several keeps its first."""
     labels = []
-    for record in records:
-        by_pair = {(relation.subject, relation.object): relation.label for relation in reversed(record.relations)}
+    for record in one_label_a_pair(records):
+        by_pair = {(relation.subject, relation.object): relation.label for relation in record.relations}
         labels += [by_pair.get(pair, NO_RELATION) for pair in candidate_pairs(record)]
     return labels
 

@@ -6,6 +6,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -13,6 +14,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from modeling_eppac.arrays import Array
 from modeling_eppac.records import NO_RELATION, Record
+from modeling_eppac.sweeps import batch_by_length
 
 SETTINGS_FILE = "baseline.json"
 _TOKENS_PER_BATCH = {"cpu": 2_048, "cuda": 32_768}
@@ -69,14 +71,13 @@ class Baseline(nn.Module):
     @torch.inference_mode()
     def probabilities(self, records: Sequence[Record]) -> Array:
         """(pairs, labels), from batches that are sorted by length and padded only to their longest row."""
-        device, rows = self.head.weight.device, sorted(self.rows(records), key=lambda row: -len(row["input_ids"]))
+        device, rows = self.head.weight.device, self.rows(records)
         probabilities = torch.empty(sum(len(row["pairs"]) for row in rows), len(self.labels))
-        start = 0
-        while start < len(rows):
-            batch = rows[start : start + max(1, _TOKENS_PER_BATCH[device.type] // len(rows[start]["input_ids"]))]
+        lengths = np.array([len(row["input_ids"]) for row in rows])
+        for members in batch_by_length(lengths, _TOKENS_PER_BATCH[device.type], len(rows)):
+            batch = [rows[index] for index in members]
             logits = self(**{name: value.to(device) for name, value in self.collate(batch).items()})["logits"]
             probabilities[[pair for row in batch for pair in row["pairs"]]] = logits.float().softmax(dim=1).cpu()
-            start += len(batch)
         return probabilities.numpy()
 
     def annotate(self, records: Sequence[Record]) -> list[dict[str, Any]]:

@@ -65,7 +65,7 @@ def sweep(
     places, pair_keys, pair_spans = builder.pair_questions(pairs)
     keys, row_of = unique_rows(np.concatenate([entity_keys, pair_keys]))
     budget = _TOKENS_PER_BATCH.get(model.device.type, _TOKENS_PER_ACCELERATOR_BATCH)
-    batches = _batch_by_length(builder.lengths(keys), budget, batch_size or len(keys))
+    batches = batch_by_length(builder.lengths(keys), budget, batch_size or len(keys))
     batch_of, place_of = np.empty((2, len(keys)), np.int64)
     for index, rows in enumerate(batches):
         batch_of[rows], place_of[rows] = index, np.arange(len(rows))
@@ -85,7 +85,7 @@ def sweep(
         yield ReadBatch(model, read, batch_entities, batch_pairs, budget // 2)
 
 
-def _batch_by_length(lengths: Array, token_budget: int, max_rows: int) -> list[Array]:
+def batch_by_length(lengths: Array, token_budget: int, max_rows: int) -> list[Array]:
     order = np.argsort(-lengths, kind="stable")
     batches = []
     while len(order):
