@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import random
+import re
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -10,7 +11,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 from format_samples import CSV, ROWS, SEMEVAL, STANDOFF, TEXT, json_lines, pair, region, task
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
@@ -25,6 +26,7 @@ MENTIONS = TEXTS.filter(str.strip)
 
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 @given(before=TEXTS, first=MENTIONS, between=TEXTS, second=MENTIONS, after=TEXTS)
+@example(before="", first="0", between="", second="<e1>", after="")
 def test_any_text_and_spans_come_back_intact(write, before, first, between, second, after):
     text = before + first + between + second + after
     spans = [(len(before), len(before + first)), (len(before + first + between), len(text) - len(after))]
@@ -37,9 +39,15 @@ def test_any_text_and_spans_come_back_intact(write, before, first, between, seco
         write("a.jsonl", json_lines({"text": text, "entities": [{"start": a, "end": b} for a, b in spans]})),
         write("a.csv", table.getvalue()),
         write("a.ann", "".join(f"T{a}\tx {a} {b}\t{' '.join(text[a:b].split())}\n" for a, b in spans)),
-        [{"sentence": f"{before}<e1>{first}</e1>{between}<e2>{second}</e2>{after}", "relation": "x"}],
         [task(region("a", *units[0], first), region("b", *units[1], second), text=text)],
     ]
+    tagged = [{"sentence": f"{before}<e1>{first}</e1>{between}<e2>{second}</e2>{after}", "relation": "x"}]
+    if any(re.search("</?e[12]>", part) for part in (before, first, between, second, after)):
+        # SemEval's format has no way to escape its own tags.
+        with pytest.raises(EppacError, match="once each"):
+            read(tagged)
+    else:
+        sources.append(tagged)
     for source in sources:
         [record] = read(source, offset_unit="utf-16")
         assert (record["text"], [(e["start"], e["end"]) for e in record["entities"]]) == (text, spans)
