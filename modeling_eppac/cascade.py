@@ -81,8 +81,7 @@ class Cascade:
         if len(pairs):
             reader = self.bundle.checkpoint(self.bundle.config.reader)
             for batch in sweep(reader, self.text, _NOTHING, pairs, self.batch_size):
-                share = self._average_over_routes(batch, batch.pairs) / (1 + reader.config.both_ends)
-                np.add.at(probabilities, np.searchsorted(pairs, batch.pairs.ids), share)
+                probabilities[np.searchsorted(pairs, batch.pairs.ids)] = self._average_over_routes(batch, batch.pairs)
         return probabilities
 
     def _type(self, batch: ReadBatch, roles: list[int]) -> None:

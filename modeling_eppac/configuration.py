@@ -24,7 +24,6 @@ class PromptCentralizingConfig(PreTrainedConfig):
         prompt: for the `prompt` layout, with `{masks}` and either `{entity}` or `{subject}` and `{object}`.
         mask_count: how many masks `{masks}` stands for.
         mark_mentions: whether the `prompt` layout marks its mentions in the text.
-        both_ends: whether the `read` layout also reads a pair with its object marked.
         standardize_scores: whether to apply the paper's Eq. 5 before the softmax.
         type_loss_weight: the weight of an entity in the loss, where a pair weighs 1.
         unrouted_loss_share: the share of a pair's loss that is taken on the bank's first route, and not on its own.
@@ -40,7 +39,6 @@ class PromptCentralizingConfig(PreTrainedConfig):
     prompt: str = ""
     mask_count: int = 0
     mark_mentions: bool = True
-    both_ends: bool = False
     similarity: str = "dot"
     standardize_scores: bool = False
     freeze_templates: bool = False

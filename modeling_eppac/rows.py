@@ -24,7 +24,7 @@ class RowBuilder:
     """
 
     def __init__(self, config: PromptCentralizingConfig, text: WindowedText) -> None:
-        self.text, self.layout, self._both_ends = text, config.layout, config.both_ends
+        self.text, self.layout = text, config.layout
         self._marked = {"skim": 0, "read": 1, "prompt": 2 * config.mark_mentions}[config.layout]
         tokenizer = text.tokenizer
         self._ends = np.array([tokenizer.cls_token_id]), np.array([tokenizer.sep_token_id])
@@ -35,17 +35,16 @@ class RowBuilder:
         """(n, 3) row keys and (n, 2) spans in those rows."""
         return self._questions(self.text.entity_window[entities], entities[:, None])
 
-    def pair_questions(self, pairs: Array) -> tuple[Array, Array, Array]:
-        """For each question: its place in `pairs`, its row key, and its two spans in that row.
+    def pair_questions(self, pairs: Array) -> tuple[Array, Array]:
+        """(n, 3) row keys and (n, 4) spans in those rows: the subject's, then the object's."""
+        return self._questions(self.text.pair_window[pairs], self.text.pairs[pairs])
 
-        Read from both ends, a pair makes two questions. Each has the marked span first, and a 1 if that is the object.
-        """
-        places, ends = np.arange(len(pairs)), self.text.pairs[pairs]
-        if not self._both_ends:
-            return places, *self._questions(self.text.pair_window[pairs], ends)
-        places = np.tile(places, 2)
-        keys, spans = self._questions(self.text.pair_window[pairs[places]], np.concatenate([ends, ends[:, ::-1]]))
-        return places, keys, np.column_stack([spans, np.repeat([0, 1], len(pairs))])
+    def questions_from_both_ends(self, pairs: Array) -> tuple[Array, Array]:
+        """The pairs with their subjects marked, then with their objects. The marked span is first, and a last column
+        has a 1 if that is the object."""
+        ends = self.text.pairs[pairs]
+        keys, spans = self._questions(np.tile(self.text.pair_window[pairs], 2), np.concatenate([ends, ends[:, ::-1]]))
+        return keys, np.column_stack([spans, np.repeat([0, 1], len(pairs))])
 
     def lengths(self, keys: Array) -> Array:
         return self._length_before(keys, len(self._prompt)) + 1

@@ -62,7 +62,7 @@ def sweep(
     """Read each row that these entities and pairs need, once. `batch_size` caps the rows of a batch."""
     builder = RowBuilder(model.config, text)
     entity_keys, entity_spans = builder.entity_questions(entities)
-    places, pair_keys, pair_spans = builder.pair_questions(pairs)
+    pair_keys, pair_spans = builder.pair_questions(pairs)
     keys, row_of = unique_rows(np.concatenate([entity_keys, pair_keys]))
     budget = _TOKENS_PER_BATCH.get(model.device.type, _TOKENS_PER_ACCELERATOR_BATCH)
     batches = batch_by_length(builder.lengths(keys), budget, batch_size or len(keys))
@@ -72,12 +72,12 @@ def sweep(
 
     def by_batch(ids: Array, rows: Array, spans: Array) -> list[Questions]:
         # The two directions of a pair go side by side, as they can share their slots.
-        order = np.lexsort((*np.sort(spans[:, :4:2], axis=1).T, rows))
+        order = np.lexsort((*np.sort(spans[:, ::2], axis=1).T, rows))
         questions = Questions(ids, np.column_stack([place_of[rows], spans]))[order]
         return [questions[members] for members in group_by(batch_of[rows[order]], len(batches))]
 
     entity_batches = by_batch(entities, row_of[: len(entities)], entity_spans)
-    pair_batches = by_batch(pairs[places], row_of[len(entities) :], pair_spans)
+    pair_batches = by_batch(pairs, row_of[len(entities) :], pair_spans)
     for rows, batch_entities, batch_pairs in zip(batches, entity_batches, pair_batches, strict=True):
         inputs = {name: tensor.to(model.device) for name, tensor in pad_rows(builder.tokens(keys[rows])).items()}
         with _precision_of(model):

@@ -22,7 +22,7 @@ def builder_for(encoder, records, **config):
 def first_row(encoder, marked, **config):
     """The first pair's row, and the tokens at each of its question's spans."""
     builder = builder_for(encoder, [tiny.record(marked, pairs=[[0, 1]])], **config)
-    _, keys, spans = builder.pair_questions(np.array([0]))
+    keys, spans = builder.pair_questions(np.array([0]))
     (row,) = builder.tokens(keys)
     assert builder.lengths(keys).tolist() == [len(row)]
     tokens = builder.text.tokenizer.convert_ids_to_tokens(row.tolist())
@@ -45,13 +45,13 @@ def test_rows_of_each_layout(encoders, config, expected):
     assert first_row(encoders["bert"], "[U Mira] joined [U Tolvex].", **config) == expected
 
 
-def test_a_pair_read_from_both_ends_has_each_mention_marked_once(encoders):
+def test_a_pair_learnt_from_both_ends_has_each_mention_marked_once(encoders):
     record = tiny.record("[U Mira] joined [U Tolvex].", pairs=[[0, 1]])
-    builder = builder_for(encoders["bert"], [record], layout="read", both_ends=True)
-    places, keys, spans = builder.pair_questions(np.array([0]))
+    builder = builder_for(encoders["bert"], [record], layout="read")
+    keys, spans = builder.questions_from_both_ends(np.array([0]))
     rows = [" ".join(builder.text.tokenizer.convert_ids_to_tokens(row.tolist())) for row in builder.tokens(keys)]
     assert rows == ["[CLS] @ mira @ joined tolvex . [SEP]", "[CLS] mira joined @ tolvex @ . [SEP]"]
-    assert (places.tolist(), spans.tolist()) == ([0, 0], [[1, 4, 5, 6, 0], [3, 6, 1, 2, 1]])
+    assert spans.tolist() == [[1, 4, 5, 6, 0], [3, 6, 1, 2, 1]]
 
 
 def test_offsets_survive_a_normalising_tokenizer(encoders):
@@ -81,7 +81,7 @@ def test_a_wide_pair_is_read_from_both_ends(encoders):
 def test_a_repeated_text_is_encoded_once(encoder, layout):
     marked = ["[U Omar] of [U Oslo] joined Tolvex.", "[U Mira] met [U Omar].", "[U Omar] of Oslo joined [U Tolvex]."]
     builder = builder_for(encoder, [tiny.record(each, pairs=[[0, 1]]) for each in marked], layout=layout)
-    keys = builder.pair_questions(np.arange(3))[1].tolist()
+    keys = builder.pair_questions(np.arange(3))[0].tolist()
     assert keys[0] == keys[2] != keys[1]
 
 

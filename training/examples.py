@@ -32,9 +32,10 @@ class PromptExamples(torch.utils.data.Dataset[dict[str, Array]]):
         entities, type_labels = _typed_entities(plan, schema, gold.types, text.pairs)
         pairs, banks, relation_labels = _routed_pairs(plan, schema, gold)
         entity_keys, entity_spans = self._builder.entity_questions(entities)
-        places, pair_keys, pair_spans = self._builder.pair_questions(pairs)
+        ask = self._builder.questions_from_both_ends if plan.both_ends else self._builder.pair_questions
+        pair_keys, pair_spans = ask(pairs)
         self._entities = np.column_stack([entity_spans, type_labels])
-        self._pairs = np.column_stack([pair_spans, banks[places], relation_labels[places]])
+        self._pairs = np.column_stack([pair_spans, np.tile([banks, relation_labels], 1 + plan.both_ends).T])
         self._keys, row_of = unique_rows(np.concatenate([entity_keys, pair_keys]))
         entities_by_row = group_by(row_of[: len(entities)], len(self._keys))
         self._items = [

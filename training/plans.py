@@ -24,6 +24,7 @@ class CheckpointPlan:
         typed_role: for a typer of subjects 0, of objects 1; `None` types every entity, if there is a type bank.
         banks: for each route of the schema whose pairs it learns from, the route of its relation bank.
         start_from: an earlier checkpoint whose encoder it starts from.
+        both_ends: whether a reader also learns each pair with its object marked, as an extra task.
     """
 
     name: str
@@ -34,6 +35,7 @@ class CheckpointPlan:
     typed_role: int | None = None
     banks: dict[int, int] = field(default_factory=dict)
     start_from: str | None = None
+    both_ends: bool = False
 
 
 @dataclass

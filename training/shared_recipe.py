@@ -45,12 +45,13 @@ def plan_shared(schema: Schema, gold: Gold, settings: RecipeSettings, layer_coun
         checkpoints.append(
             CheckpointPlan(
                 "reader",
-                "relations, from a second read for each mention",
-                {**_CONFIG, "layout": "read", "both_ends": True, "banks": {"relation": relation_bank}},
+                "relations, from a second read for each subject",
+                {**_CONFIG, "layout": "read", "banks": {"relation": relation_bank}},
                 {**_ARGUMENTS, "learning_rate": 4e-5, "per_device_train_batch_size": 16},
                 epochs=(1, 8, 170),
                 banks=banks,
                 start_from="skimmer",
+                both_ends=True,
             )
         )
     config = {
