@@ -1,7 +1,10 @@
 """Prediction: type the entities, route the pairs, answer them, and read the doubtful ones again."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from .answers import Answers, blend, soften
 from .arrays import Array, group_by
 from .bundle import EppacModel
 from .sweeps import Questions, ReadBatch, sweep
@@ -38,15 +41,29 @@ class Cascade:
         self.was_asked = np.zeros(len(text.pairs), bool)
 
     def run(self) -> None:
-        self.type_entities()
-        self.answer_routed_pairs()
-        config = self.bundle.config
+        config, negative = self.bundle.config, self.schema.negative
+        for answers in self.first_read():
+            self.probabilities[answers.pairs] = answers.averaged(config.score_temperature, negative)
         if config.reader:
             is_doubtful = self.probabilities.max(axis=1) < doubt_limit(self.effort, config.reread_below)
-            pairs = np.flatnonzero(self.was_asked & is_doubtful)
-            self.probabilities[pairs] = blend(self.probabilities[pairs], self.read_again(pairs), config.reader_weight)
+            for answers in self.second_read(np.flatnonzero(self.was_asked & is_doubtful)):
+                first, second = self.probabilities[answers.pairs], answers.averaged(config.reader_temperature, negative)
+                self.probabilities[answers.pairs] = blend(first, second, config.reader_weight)
 
-    def type_entities(self) -> None:
+    def first_read(self) -> Iterator[Answers]:
+        """Type the entities, and answer each pair that has an open route."""
+        yield from self._type_entities()
+        waiting = np.flatnonzero(~self.was_asked)
+        names = self.schema.checkpoints
+        _, *groups = group_by(self._checkpoints_of(waiting) + 1, len(names) + 1)
+        # Those in memory go first, before loading another pushes them out.
+        for name, group in sorted(zip(names, groups, strict=True), key=lambda item: not self.bundle.is_loaded(item[0])):
+            yield from self._ask(name, waiting[group])
+
+    def second_read(self, pairs: Array) -> Iterator[Answers]:
+        return self._ask(self.bundle.config.reader, pairs)
+
+    def _type_entities(self) -> Iterator[Answers]:
         """Type the entities of candidate pairs that have no known type. A skimmer answers pairs in the same read."""
         typers = self.bundle.config.typers or []
         for name in dict.fromkeys(typers):
@@ -63,32 +80,18 @@ class Cascade:
                 # In a long text, a pair's entities may be typed in other windows. Such pairs wait for the next sweep.
                 is_typed = (self.types[[0, 1], self.text.pairs[batch.pairs.ids], 0] >= 0).all(axis=1)
                 ready = batch.pairs[is_typed & (self._checkpoints_of(batch.pairs.ids) >= 0)]
-                self._answer(batch, ready)
+                if len(ready.ids):
+                    yield self._answer(batch, ready)
 
-    def answer_routed_pairs(self) -> None:
-        waiting = np.flatnonzero(~self.was_asked)
-        names = self.schema.checkpoints
-        _, *groups = group_by(self._checkpoints_of(waiting) + 1, len(names) + 1)
-        # Those in memory go first, before loading another pushes them out.
-        for name, group in sorted(zip(names, groups, strict=True), key=lambda item: not self.bundle.is_loaded(item[0])):
-            if len(group):
-                for batch in sweep(self.bundle.checkpoint(name), self.text, _NOTHING, waiting[group], self.batch_size):
-                    self._answer(batch, batch.pairs)
-
-    def read_again(self, pairs: Array) -> Array:
-        """The reader's own probabilities for these pairs, which are in ascending order."""
-        probabilities = np.zeros((len(pairs), len(self.schema.classes)), np.float32)
+    def _ask(self, checkpoint: str, pairs: Array) -> Iterator[Answers]:
         if len(pairs):
-            reader = self.bundle.checkpoint(self.bundle.config.reader)
-            for batch in sweep(reader, self.text, _NOTHING, pairs, self.batch_size):
-                probabilities[np.searchsorted(pairs, batch.pairs.ids)] = self._average_over_routes(batch, batch.pairs)
-        return probabilities
+            for batch in sweep(self.bundle.checkpoint(checkpoint), self.text, _NOTHING, pairs, self.batch_size):
+                yield self._answer(batch, batch.pairs)
 
     def _type(self, batch: ReadBatch, roles: list[int]) -> None:
         if not len(entities := batch.entities.ids):
             return
-        chances = np.exp(batch.log_probabilities("type", batch.entities)[:, 0])
-        chances = soften(chances, self.bundle.config.typing_temperature)
+        chances = soften(batch.log_probabilities("type", batch.entities)[:, 0], self.bundle.config.typing_temperature)
         likeliest = np.argsort(-chances, axis=1, kind="stable")[:, : self.types.shape[2]]
         # A typer for one role knows only the types that were seen in that role.
         type_ids = np.array([self.schema.type_ids[name] for name in batch.model.bank("type").labels])
@@ -110,32 +113,15 @@ class Cascade:
         checkpoints = self.schema.route_checkpoints[routes[np.arange(len(pairs)), chances.argmax(axis=1)]]
         return np.where(chances.sum(axis=1) >= _MIN_OPEN_CHANCE, checkpoints, -1)
 
-    def _answer(self, batch: ReadBatch, pairs: Questions) -> None:
-        if len(pairs.ids):
-            self.probabilities[pairs.ids] = self._average_over_routes(batch, pairs)
-            self.was_asked[pairs.ids] = True
-
-    def _average_over_routes(self, batch: ReadBatch, pairs: Questions) -> Array:
+    def _answer(self, batch: ReadBatch, pairs: Questions) -> Answers:
+        self.was_asked[pairs.ids] = True
         routes, chances = self._routes_of(pairs.ids)
-        by_route = np.exp(batch.log_probabilities("relation", pairs, self.schema.route_banks[routes]))
-        probabilities = np.zeros((len(routes), len(self.schema.classes)), np.float32)
+        by_route = np.full((*routes.shape, len(self.schema.classes)), -np.inf, np.float32)
         columns = [self.schema.classes.index(label) for label in batch.model.bank("relation").labels]
-        probabilities[:, columns] = (chances[:, :, None] * by_route).sum(axis=1)
-        if self.schema.negative is not None:
-            probabilities[:, self.schema.negative] += np.maximum(1 - chances.sum(axis=1), 0)
-        return probabilities
+        by_route[:, :, columns] = batch.log_probabilities("relation", pairs, self.schema.route_banks[routes])
+        return Answers(pairs.ids, chances, by_route)
 
 
 def doubt_limit(effort: str, reread_below: float) -> float:
     """The confidence under which a pair is read again."""
     return {"fast": 0.0, "auto": reread_below, "full": np.inf}[effort]
-
-
-def blend(first: Array, second: Array, weight: float) -> Array:
-    return first + weight * (second - first)
-
-
-def soften(probabilities: Array, temperature: float) -> Array:
-    """Temperature scaling along the last axis. It never changes which answer is likeliest."""
-    softened = probabilities ** (1 / temperature)
-    return softened / softened.sum(axis=-1, keepdims=True)

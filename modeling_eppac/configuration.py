@@ -58,7 +58,8 @@ class EppacConfig(PreTrainedConfig):
         likely_types: over how many types of each entity an answer is averaged.
         reread_below: `effort="auto"` reads again the pairs whose confidence is under this.
         reader_weight: the second read's share of an answer.
-        typing_temperature, score_temperature: these soften the probabilities of types and of relations.
+        typing_temperature, score_temperature, reader_temperature: these soften the probabilities of types, of the
+            first read's relations, and of the second's.
         thresholds: for each effort, the score that a relation needs. Without them, the likeliest class wins.
         max_loaded_checkpoints: how many checkpoints stay in memory.
     """
@@ -77,6 +78,7 @@ class EppacConfig(PreTrainedConfig):
     reader_weight: float = 0.5
     typing_temperature: float = 1.0
     score_temperature: float = 1.0
+    reader_temperature: float = 1.0
     thresholds: dict[str, float] | None = None
     max_loaded_checkpoints: int = 8
 

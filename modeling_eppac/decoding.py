@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .cascade import Cascade, soften
+from .cascade import Cascade
 from .records import NO_RELATION, Record
 from .schema import Schema
 
@@ -79,7 +79,7 @@ class Decoder:
 
     def _find(self, top_k: int | None, threshold: float) -> list[list[Finding]]:
         schema, mentions, pairs = self._schema, self._mentions, self._cascade.text.pairs
-        probabilities = soften(self._cascade.probabilities, self._cascade.bundle.config.score_temperature)
+        probabilities = self._cascade.probabilities
         scores = np.minimum(probabilities @ schema.membership.astype(np.float32), 1)
         if top_k == 1:
             is_chosen = self._decide(probabilities)

@@ -1,13 +1,17 @@
+from functools import partial
+
 import numpy as np
+import pytest
 import tiny
 
 from eppac_training import RecipeSettings
-from eppac_training.calibration import fit_score_temperature, fit_second_read, fit_temperature
+from eppac_training.calibration import fit_second_read, fit_temperature
 from eppac_training.gold import Gold
 from eppac_training.hold_out import hold_out
 from eppac_training.paper_recipe import plan_paper
 from eppac_training.plans import unrouted_schema
 from eppac_training.shared_recipe import plan_shared
+from modeling_eppac.answers import Answers, soften
 from modeling_eppac.records import parse_record
 from modeling_eppac.schema import Schema
 
@@ -54,10 +58,14 @@ def test_the_threshold_is_the_cheapest_that_reaches_the_best_f1():
 def test_the_temperature_matches_confidence_to_accuracy():
     # Odds of 81 to 1, where 9 in 10 are right: the square root.
     probabilities, gold = np.tile([1 / 82, 81 / 82], (10, 1)), np.array([1] * 9 + [0])
-    assert fit_temperature(probabilities, gold) == 2
-    # Pairs that are answered with no relation, however wrongly, have no say in the scores.
-    both = np.concatenate([probabilities, probabilities[:, ::-1]]), np.concatenate([gold, gold])
-    assert fit_score_temperature(Schema([], ["no_relation", "a"], []), *both) == 2
+    assert fit_temperature(partial(soften, np.log(probabilities)), gold) == 2
+
+
+def test_the_temperature_softens_a_route_s_answer_and_not_the_chance_of_the_route():
+    on_each_route = np.log(np.tile([1 / 82, 81 / 82], (2, 2, 1)))
+    given, doubted = Answers(np.arange(2), np.array([[1, 0], [0.8, 0]]), on_each_route).averaged(2, negative=0)
+    assert given == pytest.approx([0.1, 0.9])
+    assert doubted == pytest.approx([0.28, 0.72])
 
 
 def test_holding_out_keeps_a_text_together_and_a_rare_label_in_train():

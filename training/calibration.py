@@ -3,14 +3,16 @@
 import logging
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 
 from modeling_eppac import EppacPipeline
+from modeling_eppac.answers import Answers, blend, soften
 from modeling_eppac.arrays import Array
-from modeling_eppac.cascade import EFFORTS, Cascade, blend, doubt_limit, soften
+from modeling_eppac.cascade import EFFORTS, Cascade, doubt_limit
 from modeling_eppac.records import Record
 from modeling_eppac.schema import Schema
 from modeling_eppac.sweeps import sweep
@@ -22,18 +24,18 @@ from .thresholds import TradeOff
 logger = logging.getLogger(__name__)
 
 # Never under 1: a small dev set with no mistake in it must not make the model surer than it is.
-_TEMPERATURES = np.arange(1, 4.01, 0.1).round(1).tolist()
+_TEMPERATURES = np.geomspace(1, 8, 25).round(2).tolist()
 _READER_WEIGHTS = (0.5, 0.65, 0.8)
-_THRESHOLDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9999, 1.1)
+_THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 0.999, 1.1)
 _F1_TOLERANCE = 0.003
-_MAX_PROBABILITIES = 20_000_000  # pairs times classes; a larger dev set is sampled, to bound memory
+_MAX_PROBABILITIES = 20_000_000  # pairs times routes times classes; a larger dev set is sampled, to bound memory
 
 
 @torch.inference_mode()
 def calibrate(classify: EppacPipeline, records: Sequence[Record], settings: RecipeSettings) -> None:
     bundle, config = classify.model, classify.model.config
     dev = Gold(records, bundle.schema.symmetric, bundle.schema.sentence_reach)
-    if (excess := len(dev.pairs) * len(bundle.schema.classes) / _MAX_PROBABILITIES) > 1:
+    if (excess := len(dev.pairs) * config.likely_types**2 * len(bundle.schema.classes) / _MAX_PROBABILITIES) > 1:
         records = random.Random(0).sample(list(records), math.ceil(len(records) / excess))
         dev = Gold(records, bundle.schema.symmetric, bundle.schema.sentence_reach)
     text = classify.preprocess(without_types(records))
@@ -42,19 +44,16 @@ def calibrate(classify: EppacPipeline, records: Sequence[Record], settings: Reci
     types, classes, _ = dev.ids(bundle.schema)
     if config.typers and config.likely_types > 1 and (types != UNKNOWN).any():
         batches = sweep(bundle.checkpoint(config.typers[0]), text, np.flatnonzero(types != UNKNOWN), types[:0], None)
-        typed = [
-            (np.exp(batch.log_probabilities("type", batch.entities)[:, 0]), batch.entities.ids) for batch in batches
-        ]
-        chances, entities = map(np.concatenate, zip(*typed, strict=True))
-        config.typing_temperature = fit_temperature(chances, types[entities])
+        typed = [(batch.log_probabilities("type", batch.entities)[:, 0], batch.entities.ids) for batch in batches]
+        log_chances, entities = map(np.concatenate, zip(*typed, strict=True))
+        config.typing_temperature = fit_temperature(partial(soften, log_chances), types[entities])
 
     by_effort = _answers_by_effort(
         Cascade(bundle, text, "fast"), classes, always_keep_reader=settings.reader == "always"
     )
-    config.score_temperature = fit_score_temperature(bundle.schema, by_effort["auto"], classes)
     config.thresholds = {}
     for effort, probabilities in by_effort.items():
-        trade_off = TradeOff(bundle.schema, soften(probabilities, config.score_temperature), classes)
+        trade_off = TradeOff(bundle.schema, probabilities, classes)
         if settings.min_precision:
             config.thresholds[effort] = trade_off.threshold_for(settings.min_precision, f'effort="{effort}"')
         elif trade_off.best_threshold is not None:
@@ -62,12 +61,13 @@ def calibrate(classify: EppacPipeline, records: Sequence[Record], settings: Reci
 
 
 def _answers_by_effort(cascade: Cascade, gold: Array, *, always_keep_reader: bool) -> dict[str, Array]:
-    """Fit the second read, and give the probabilities that each effort then leads to."""
+    """Fit both reads, and give the probabilities that each effort then leads to."""
     config = cascade.bundle.config
-    cascade.run()
-    first, second = cascade.probabilities, cascade.probabilities.copy()
+    config.score_temperature, first = _fit_read(cascade, cascade.first_read(), gold)
+    second = first
     if config.reader:
-        second[cascade.was_asked] = cascade.read_again(np.flatnonzero(cascade.was_asked))
+        asked = np.flatnonzero(cascade.was_asked)
+        config.reader_temperature, second = _fit_read(cascade, cascade.second_read(asked), gold)
         config.reader_weight, config.reread_below, gain = fit_second_read(cascade.schema, first, second, gold)
         logger.info("A second read gains %.1f F1 on dev.", 100 * gain)
         if gain <= 0 and not always_keep_reader:
@@ -76,19 +76,30 @@ def _answers_by_effort(cascade: Cascade, gold: Array, *, always_keep_reader: boo
     return {effort: _reread(first, second, config.reader_weight, limit) for effort, limit in limits.items()}
 
 
-def fit_temperature(probabilities: Array, gold: Array) -> float:
-    """The temperature that makes the right answers likeliest. Answers that were ruled out have no say."""
-    rows = np.flatnonzero(gold != UNKNOWN)
-    rows = rows[probabilities[rows, gold[rows]] > 0]
-    probabilities, right = probabilities[rows].astype(np.float64), (np.arange(len(rows)), gold[rows])
-    return max(_TEMPERATURES, key=lambda temperature: np.log(soften(probabilities, temperature)[right]).sum())
+def _fit_read(cascade: Cascade, read: Iterable[Answers], gold: Array) -> tuple[float, Array]:
+    """A read's temperature, and all pairs' probabilities at it."""
+    batches = list(read)
+
+    def probabilities_at(temperature: float) -> Array:
+        probabilities = cascade.probabilities.copy()
+        for answers in batches:
+            probabilities[answers.pairs] = answers.averaged(temperature, cascade.schema.negative)
+        return probabilities
+
+    temperature = fit_temperature(probabilities_at, gold)
+    return temperature, probabilities_at(temperature)
 
 
-def fit_score_temperature(schema: Schema, probabilities: Array, gold: Array) -> float:
-    """The temperature with the best Brier score on the relations that are returned, which are what users see."""
-    is_returned = probabilities.argmax(axis=1) != schema.negative
-    probabilities, is_right = probabilities[is_returned], (probabilities.argmax(axis=1) == gold)[is_returned]
-    return min(_TEMPERATURES, key=lambda each: np.square(soften(probabilities, each).max(axis=1) - is_right).sum())
+def fit_temperature(probabilities_at: Callable[[float], Array], gold: Array) -> float:
+    """The temperature with the best Brier score. Unlike the likelihood, that is finite for an answer ruled out."""
+    known = np.flatnonzero(gold != UNKNOWN)
+
+    def brier_score(temperature: float) -> float:
+        errors = probabilities_at(temperature).astype(np.float64)
+        errors[known, gold[known]] -= 1
+        return float(np.square(errors).sum())
+
+    return min(_TEMPERATURES, key=brier_score)
 
 
 def fit_second_read(schema: Schema, first: Array, second: Array, gold: Array) -> tuple[float, float, float]:

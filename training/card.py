@@ -14,6 +14,7 @@ from .settings import RecipeSettings
 
 _SHOWN_SETTINGS = ("similarity", "standardize_scores", "freeze_templates")
 _SHOWN_CONFIG = ("typing_temperature", "score_temperature", "thresholds")
+_SHOWN_WITH_READER = ("reader_temperature", "reread_below", "reader_weight")
 
 
 def write_card(
@@ -26,7 +27,7 @@ def write_card(
     held_out: bool,
 ) -> None:
     schema, config = bundle.schema, bundle.config
-    fitted = (*_SHOWN_CONFIG, *(("reread_below", "reader_weight") if config.reader else ()))
+    fitted = (*_SHOWN_CONFIG, *(_SHOWN_WITH_READER if config.reader else ()))
     facts = CardFacts(
         name=str(folder.path),
         recipe=settings.recipe,
