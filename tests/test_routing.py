@@ -11,6 +11,7 @@ from eppac_training.hold_out import hold_out
 from eppac_training.paper_recipe import plan_paper
 from eppac_training.plans import unrouted_schema
 from eppac_training.shared_recipe import plan_shared
+from eppac_training.thresholds import TradeOff
 from modeling_eppac.answers import Answers, soften
 from modeling_eppac.records import parse_record
 from modeling_eppac.schema import Schema
@@ -48,11 +49,11 @@ def test_the_paper_recipe_allows_only_what_it_saw_and_pools_thin_routes():
 
 
 def test_the_threshold_is_the_cheapest_that_reaches_the_best_f1():
-    schema, gold = Schema([], ["no_relation", "a"], []), np.array([1, 1, 0, 0])
+    judge = partial(TradeOff, Schema([], ["no_relation", "a"], []), gold=np.array([1, 1, 0, 0]))
     first, second = (np.stack([1 - p, p], axis=1) for p in (np.array([0.99, 0.25, 0.1, 0.001]), np.array([1, 1, 0, 0])))
-    _, threshold, gain = fit_second_read(schema, first, second, gold)
+    _, threshold, gain = fit_second_read(judge, first, second)
     assert (threshold, round(gain, 3)) == (0.8, 0.333)
-    assert fit_second_read(schema, second, second, gold)[1:] == (0, 0)
+    assert fit_second_read(judge, second, second)[1:] == (0, 0)
 
 
 def test_the_temperature_matches_confidence_to_accuracy():

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 import tiny
 
+from eppac_training.gold import Gold
 from eppac_training.thresholds import TradeOff
 from modeling_eppac.errors import EppacError
+from modeling_eppac.records import parse_record
 from modeling_eppac.schema import Schema
 
 
@@ -43,6 +45,19 @@ def test_a_precision_is_promised_only_if_dev_shows_it(caplog, sure, level, messa
     assert trade_off((0.955, *sure), (0.705, 190, 100), (0.005, 0, 900)).threshold_for(0.9, "") == 0.71
     (entry,) = caplog.records
     assert (entry.levelno, message in entry.message) == (level, True)
+
+
+def test_a_symmetric_relation_is_one_piece_of_evidence(caplog):
+    # Ten right answers cannot show a precision of 0.9, though twenty would.
+    both_ways = tiny.record("[P Mira] met [P Omar].", (0, 1, "met"))
+    dev, schema = Gold([parse_record(both_ways)] * 10, ["met"]), Schema([], ["no_relation", "met"], [], {}, ["met"])
+    TradeOff(schema, np.tile([0.1, 0.9], (20, 1)), dev.ids(schema).classes, dev.reverses()).threshold_for(0.9, "")
+    assert "dev is too small to tell" in caplog.text
+
+
+def test_a_symmetric_relation_found_in_one_direction_is_found():
+    schema = Schema([], ["no_relation", "met"], [], {}, ["met"])
+    assert TradeOff(schema, np.array([[0.9, 0.1], [0.1, 0.9]]), np.array([1, 1]), np.array([1, 0])).best_f1 == 1
 
 
 def test_each_effort_uses_its_threshold(shared_bundle):

@@ -14,7 +14,6 @@ from modeling_eppac.answers import Answers, blend, soften
 from modeling_eppac.arrays import Array
 from modeling_eppac.cascade import EFFORTS, Cascade, doubt_limit
 from modeling_eppac.records import Record
-from modeling_eppac.schema import Schema
 from modeling_eppac.sweeps import sweep
 
 from .gold import UNKNOWN, Gold, without_types
@@ -29,6 +28,8 @@ _READER_WEIGHTS = (0.5, 0.65, 0.8)
 _THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 0.999, 1.1)
 _F1_TOLERANCE = 0.003
 _MAX_PROBABILITIES = 20_000_000  # pairs times routes times classes; a larger dev set is sampled, to bound memory
+
+Judge = Callable[[Array], TradeOff]  # holds all pairs' probabilities against dev
 
 
 @torch.inference_mode()
@@ -48,19 +49,18 @@ def calibrate(classify: EppacPipeline, records: Sequence[Record], settings: Reci
         log_chances, entities = map(np.concatenate, zip(*typed, strict=True))
         config.typing_temperature = fit_temperature(partial(soften, log_chances), types[entities])
 
-    by_effort = _answers_by_effort(
-        Cascade(bundle, text, "fast"), classes, always_keep_reader=settings.reader == "always"
-    )
+    judge = partial(TradeOff, bundle.schema, gold=classes, reverses=dev.reverses() if bundle.schema.symmetric else None)
+    by_effort = _answers_by_effort(Cascade(bundle, text, "fast"), classes, judge, settings)
     config.thresholds = {}
     for effort, probabilities in by_effort.items():
-        trade_off = TradeOff(bundle.schema, probabilities, classes)
+        trade_off = judge(probabilities)
         if settings.min_precision:
             config.thresholds[effort] = trade_off.threshold_for(settings.min_precision, f'effort="{effort}"')
         elif trade_off.best_threshold is not None:
             config.thresholds[effort] = trade_off.best_threshold
 
 
-def _answers_by_effort(cascade: Cascade, gold: Array, *, always_keep_reader: bool) -> dict[str, Array]:
+def _answers_by_effort(cascade: Cascade, gold: Array, judge: Judge, settings: RecipeSettings) -> dict[str, Array]:
     """Fit both reads, and give the probabilities that each effort then leads to."""
     config = cascade.bundle.config
     config.score_temperature, first = _fit_read(cascade, cascade.first_read(), gold)
@@ -68,9 +68,9 @@ def _answers_by_effort(cascade: Cascade, gold: Array, *, always_keep_reader: boo
     if config.reader:
         asked = np.flatnonzero(cascade.was_asked)
         config.reader_temperature, second = _fit_read(cascade, cascade.second_read(asked), gold)
-        config.reader_weight, config.reread_below, gain = fit_second_read(cascade.schema, first, second, gold)
+        config.reader_weight, config.reread_below, gain = fit_second_read(judge, first, second)
         logger.info("A second read gains %.1f F1 on dev.", 100 * gain)
-        if gain <= 0 and not always_keep_reader:
+        if gain <= 0 and settings.reader != "always":
             config.reader, second = None, first
     limits = {effort: doubt_limit(effort, config.reread_below) for effort in EFFORTS}
     return {effort: _reread(first, second, config.reader_weight, limit) for effort, limit in limits.items()}
@@ -102,11 +102,11 @@ def fit_temperature(probabilities_at: Callable[[float], Array], gold: Array) -> 
     return min(_TEMPERATURES, key=brier_score)
 
 
-def fit_second_read(schema: Schema, first: Array, second: Array, gold: Array) -> tuple[float, float, float]:
+def fit_second_read(judge: Judge, first: Array, second: Array) -> tuple[float, float, float]:
     """The reader's weight, the cheapest threshold that stays near the best F1, and the best F1's gain on skimming."""
 
     def f1(weight: float, threshold: float) -> float:
-        return TradeOff(schema, _reread(first, second, weight, threshold), gold).best_f1
+        return judge(_reread(first, second, weight, threshold)).best_f1
 
     weight = max(_READER_WEIGHTS, key=lambda weight: f1(weight, _THRESHOLDS[-1]))
     scores = {threshold: f1(weight, threshold) for threshold in _THRESHOLDS}

@@ -64,6 +64,11 @@ class Gold:
         types = np.array([schema.type_ids.get(name, UNKNOWN) for name in self.entity_types], np.int64)
         return GoldIds(types, classes, schema.router[types[self.pairs[:, 0]], types[self.pairs[:, 1]]])
 
+    def reverses(self) -> Array:
+        """The number of each candidate pair's reverse, or -1 if that is no candidate."""
+        numbers = {(subject, object_): number for number, (subject, object_) in enumerate(self.pairs.tolist())}
+        return np.array([numbers.get((object_, subject), -1) for subject, object_ in self.pairs.tolist()], np.int64)
+
     def _class_of(self, labels: set[str]) -> str:
         if len(labels) == 1:
             return next(iter(labels))

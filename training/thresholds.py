@@ -25,18 +25,29 @@ class TradeOff:
     """Precision, recall and F1 at each threshold, if a pair gets its likeliest relation whenever that reaches it.
 
     On a very small dev set, `best_threshold` is `None` and `best_f1` is that of the likeliest classes.
+    `reverses` numbers each pair's reverse, or has -1, so that a symmetric relation counts once.
     """
 
-    def __init__(self, schema: Schema, probabilities: Array, gold: Array) -> None:
-        relations = schema.membership[:, 0 if schema.negative is None else 1 :]
+    def __init__(self, schema: Schema, probabilities: Array, gold: Array, reverses: Array | None = None) -> None:
+        first = 0 if schema.negative is None else 1
+        relations, is_symmetric = schema.membership[:, first:], np.isin(schema.labels[first:], schema.symmetric)
         classes, chances = likeliest_relations(schema, probabilities)
-        found, wanted = relations[classes], relations[gold] & (gold != UNKNOWN)[:, None]
+
+        def once_each(labels: Array) -> Array:
+            """As in decoding, of a symmetric relation in both directions the surer one stays."""
+            if reverses is None:
+                return labels
+            rank = chances.argsort().argsort()
+            yields = (reverses >= 0) & (rank < rank[reverses])
+            return labels & ~(labels[reverses] & is_symmetric & yields[:, None])
+
+        found, wanted = once_each(relations[classes]), relations[gold] & (gold != UNKNOWN)[:, None]
         steps = np.searchsorted(_GRID, chances, side="right") - 1
         correct, self._returned = (
             np.bincount(steps, labels.sum(axis=1), len(_GRID))[::-1].cumsum()[::-1]
             for labels in (found & wanted, found)
         )
-        relation_count = int(wanted.sum() + (gold == UNKNOWN).sum())
+        relation_count = int(once_each(wanted).sum() + (gold == UNKNOWN).sum())
         self._precision = correct / np.maximum(self._returned, 1)
         self._recall = correct / max(relation_count, 1)
         f1 = 2 * correct / np.maximum(self._returned + relation_count, 1)
@@ -46,7 +57,7 @@ class TradeOff:
         self.best_f1 = float(f1[0] if schema.negative is None else smooth[self._best])
         self.best_threshold: float | None = float(_GRID[self._best])
         if relation_count < _MIN_RELATIONS:
-            likeliest = relations[probabilities.argmax(axis=1)]
+            likeliest = once_each(relations[probabilities.argmax(axis=1)])
             self.best_f1 = 2 * int((likeliest & wanted).sum()) / max(int(likeliest.sum()) + relation_count, 1)
             self.best_threshold = None
 
