@@ -9,6 +9,8 @@ from .cascade import Cascade
 from .records import NO_RELATION, Record
 from .schema import Schema
 
+_TYPING_FIELDS = ("predicted_type", "predicted_type_score", "predicted_object_type")
+
 
 class Finding(NamedTuple):
     """A label on a pair, whose entities are numbered within their record."""
@@ -52,6 +54,8 @@ class Decoder:
         for record, first, findings in zip(self._mentions.records, self._firsts, self._findings, strict=False):
             prediction = record.to_dict()
             for number, entity in enumerate(prediction["entities"], start=first):
+                for stale in _TYPING_FIELDS:  # the input may itself be a prediction
+                    entity.pop(stale, None)
                 as_subject, as_object = subject_types[number], object_types[number]
                 if not is_given[number] and (as_subject or as_object):
                     entity["predicted_type"] = as_subject or as_object

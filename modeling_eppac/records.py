@@ -12,7 +12,8 @@ NO_RELATION = "no_relation"
 MAX_TEXT_LENGTH = 5_000_000
 MAX_ENTITIES = 50_000
 
-_ENTITY_KEYS = frozenset({"start", "end", "type", "predicted_type", "predicted_type_score", "predicted_object_type"})
+_ENTITY_KEYS = frozenset({"start", "end", "type"})
+_RELATION_KEYS = frozenset({"subject", "object", "label"})
 _RECORD_KEYS = frozenset({"text", "entities", "relations", "pairs"})
 
 
@@ -32,11 +33,15 @@ class Entity:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """A label on an ordered pair of entity indices."""
+    """A label on an ordered pair of entity indices. `extra` holds its other fields, such as a score."""
 
     subject: int
     object: int
     label: str
+    extra: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"subject": self.subject, "object": self.object, "label": self.label, **self.extra}
 
 
 @dataclass(slots=True)
@@ -56,7 +61,7 @@ class Record:
             **self.extra,
             "text": self.text,
             "entities": [entity.to_dict() for entity in self.entities],
-            "relations": [{"subject": r.subject, "object": r.object, "label": r.label} for r in self.relations],
+            "relations": [relation.to_dict() for relation in self.relations],
             **asked,
         }
 
@@ -155,7 +160,8 @@ def _parse_relations(relations: Any, entity_count: int, pairs: list[tuple[int, i
         ends = _parse_ends(relation.get("subject"), relation.get("object"), entity_count, name)
         if pairs is not None and ends not in labelled_pairs:
             raise EppacError(f'{name} joins {list(ends)}, which "pairs" does not list. Add it there.')
-        parsed.append(Relation(*ends, relation["label"]))
+        extra = {key: value for key, value in relation.items() if key not in _RELATION_KEYS}
+        parsed.append(Relation(*ends, relation["label"], extra))
     return list(dict.fromkeys(parsed))
 
 

@@ -20,8 +20,14 @@ def test_a_format_1_bundle_gives_its_saved_answers(recipe):
     assert list(eppac.predict(FORMAT_1 / recipe, saved, dtype="float32", effort="full")) == expected
 
 
-def test_a_format_1_prediction_file_reads_as_records(recipe):
+def test_a_format_1_prediction_file_reads_whole(recipe):
     saved = FORMAT_1 / f"{recipe}_predictions.jsonl"
-    expected = [[(r["subject"], r["object"], r["label"]) for r in each["relations"]] for each in read_lines(saved)]
-    assert any(expected)
-    assert [[tuple(r.values()) for r in each["relations"]] for each in eppac.read(saved)] == expected
+    expected = read_lines(saved)
+    assert any(relation["score"] for each in expected for relation in each["relations"])
+    assert eppac.read(saved) == expected
+
+
+def test_predicting_a_prediction_again_leaves_nothing_stale(recipe):
+    stale = {"start": 0, "end": 4, "predicted_type": "ship", "predicted_type_score": 0.5}
+    [again] = eppac.predict(FORMAT_1 / recipe, [{"text": "Mira left.", "entities": [stale]}])
+    assert again["entities"] == [{"start": 0, "end": 4}]
