@@ -8,6 +8,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,27 +34,44 @@ class Result(NamedTuple):
 
 
 def race(arguments: Namespace, records: list[Record]) -> dict[str, Result]:
-    inputs: Records = [record.to_dict() | {"relations": []} for record in without_types(records)]
+    commands = _commands(arguments)
+    steps = {name: arguments.marker_step if name == "marker baseline" else 1 for name in commands}
+    asked = {name: every_nth_pair(records, step) for name, step in steps.items()}
     warm_up = 1 + _WARM_UP_PAIRS * len(records) // _pair_count(records)
     with ExitStack() as stack:
         contestants = {}
-        for name, (command, is_trained) in _commands(arguments).items():
-            contestant = Contestant([*command, arguments.dtype], is_trained=is_trained)
+        for name, (command, is_trained) in commands.items():
+            contestant = Contestant([*command, arguments.dtype], is_trained=is_trained and steps[name] == 1)
             contestants[name] = stack.enter_context(closing(contestant))
-            contestant.ask(inputs[:warm_up])
-        size = -(-len(inputs) // arguments.turns)
-        for start in range(0, len(inputs), size):
-            for contestant in contestants.values():
-                contestant.take_turn(inputs[start : start + size])
+            contestant.ask(_as_inputs(records[:warm_up]))
+        size = -(-len(records) // arguments.turns)
+        for start in range(0, len(records), size):
+            for name, contestant in contestants.items():
+                contestant.take_turn(_as_inputs(asked[name][start : start + size]))
     gold = [record.to_dict() for record in records]
     return {
         name: Result(
             100 * score_predictions(gold, each.predictions)["f1"] if each.is_trained else None,
-            len(records) / each.seconds,
+            len(records) / each.seconds * _pair_count(asked[name]) / _pair_count(records),
             each.peak_bytes,
         )
         for name, each in contestants.items()
     }
+
+
+def every_nth_pair(records: list[Record], step: int) -> list[Record]:
+    """The marker baseline reads each pair alone, so an even sample of the pairs gives its rate on them all."""
+    if step == 1:
+        return records
+    numbers = count()
+    return [
+        replace(record, pairs=[pair for pair in candidate_pairs(record) if next(numbers) % step == 0])
+        for record in records
+    ]
+
+
+def _as_inputs(records: list[Record]) -> Records:
+    return [record.to_dict() | {"relations": []} for record in without_types(records)]
 
 
 def _commands(arguments: Namespace) -> dict[str, tuple[list[str], bool]]:
@@ -103,6 +122,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--dtype", choices=["auto", "float32", "bfloat16"], default="auto", help="for all systems")
     parser.add_argument("--turns", type=int, default=3, help="each is over the next part of the data (default: 3)")
     parser.add_argument("--step", type=int, default=1, help="use only every nth record")
+    parser.add_argument("--marker-step", type=int, default=1, help="time the marker baseline on only every nth pair")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw F1 against speed")
     arguments = parser.parse_args(argv)
 

@@ -4,6 +4,7 @@ import torch
 
 import eppac
 from benchmarks import accuracy, paper_experiments, running_text, speed, throughput
+from benchmarks.baselines import candidate_pairs
 from benchmarks.levitated import LevitatedBaseline
 from benchmarks.marker import MarkerBaseline, TypedMarkerBaseline
 from modeling_eppac.records import parse_record
@@ -75,6 +76,17 @@ def test_the_race_scores_what_is_trained_and_draws_it(encoder, shared_bundle, co
     rows = table(capsys)
     assert (rows["marker baseline"][0], rows['effort="fast"'][0]) == ("-", "100.0")
     assert (corpus / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_sample_of_pairs_gives_the_rate_of_them_all(monkeypatch, corpus, capsys):
+    def at_a_second_a_pair(_, records):
+        return [records, sum(len(candidate_pairs(parse_record(each))) for each in records), 0]
+
+    monkeypatch.setattr(speed.Contestant, "ask", at_a_second_a_pair)
+    monkeypatch.setattr(speed, "_commands", lambda _: {name: (["true"], False) for name in ("marker baseline", "all")})
+    speed.main(["unused", f"{corpus}/test.jsonl", "--marker-step", "3"])
+    rows = table(capsys)
+    assert rows["marker baseline"][1:4] == rows["all"][1:4] == ["0.5", "1.0", "1.0"]
 
 
 def test_throughput_covers_prediction_and_both_training_steps(shared_bundle, corpus, capsys, monkeypatch):
