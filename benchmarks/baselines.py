@@ -13,7 +13,9 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from modeling_eppac.arrays import Array
-from modeling_eppac.records import NO_RELATION, Record
+from modeling_eppac.decoding import decide
+from modeling_eppac.records import Record
+from modeling_eppac.schema import Schema
 from modeling_eppac.sweeps import batch_by_length
 
 SETTINGS_FILE = "baseline.json"
@@ -35,7 +37,7 @@ class Baseline(nn.Module):
 
     def __init__(self, encoder: str | Path, labels: list[str], threshold: float | None = None) -> None:
         super().__init__()
-        self.labels, self.threshold = labels, threshold
+        self.labels, self.threshold, self.schema = labels, threshold, Schema([], labels, [])
         self.tokenizer: Any = AutoTokenizer.from_pretrained(encoder)
         self.encoder = AutoModel.from_pretrained(encoder, add_pooling_layer=False, attn_implementation="sdpa")
         self.head = nn.Linear(2 * self.encoder.config.hidden_size, len(labels))
@@ -81,16 +83,16 @@ class Baseline(nn.Module):
         return probabilities.numpy()
 
     def annotate(self, records: Sequence[Record]) -> list[dict[str, Any]]:
-        first = int(self.labels[0] == NO_RELATION and self.threshold is not None)
-        chances = self.probabilities(records)[:, first:]
-        answers = zip((first + chances.argmax(axis=1)).tolist(), chances.max(axis=1).tolist(), strict=True)
+        probabilities = self.probabilities(records)
+        labels = decide(self.schema, probabilities, self.threshold).argmax(axis=1)
+        answers = zip(labels.tolist(), probabilities[np.arange(len(labels)), labels].tolist(), strict=True)
         return [
             record.to_dict()
             | {
                 "relations": [
                     {"subject": subject, "object": object_, "label": self.labels[label], "score": score}
                     for (subject, object_), (label, score) in zip(candidate_pairs(record), answers, strict=False)
-                    if self.labels[label] != NO_RELATION and score >= (self.threshold or 0)
+                    if label != self.schema.negative
                 ]
             }
             for record in records

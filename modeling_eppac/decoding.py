@@ -86,7 +86,8 @@ class Decoder:
         probabilities = self._cascade.probabilities
         scores = np.minimum(probabilities @ schema.membership.astype(np.float32), 1)
         if top_k == 1:
-            is_chosen = self._decide(probabilities)
+            thresholds = self._cascade.bundle.config.thresholds
+            is_chosen = decide(schema, probabilities, thresholds[self._cascade.effort] if thresholds else None)
         else:
             is_chosen = ((-scores).argsort(kind="stable").argsort() < (top_k or scores.shape[1])) & (scores > 0)
         is_chosen &= scores >= threshold
@@ -99,15 +100,6 @@ class Decoder:
         chosen, labels = chosen[order], labels[order]
         return self._by_record(record_of[chosen], pairs[chosen], labels, scores[chosen, labels])
 
-    def _decide(self, probabilities: Array) -> Array:
-        """(pairs, labels): the likeliest relation if it reaches the bundle's threshold, or without one, if it leads."""
-        schema, thresholds = self._schema, self._cascade.bundle.config.thresholds
-        if not thresholds:
-            return schema.membership[probabilities.argmax(axis=1)]
-        classes, chances = likeliest_relations(schema, probabilities)
-        is_sure = chances[:, None] >= thresholds[self._cascade.effort]
-        return np.where(is_sure, schema.membership[classes], np.array(schema.labels) == NO_RELATION)
-
     def _by_record(self, records: Array, pairs: Array, labels: Array, scores: Array) -> list[list[Finding]]:
         findings: list[list[Finding]] = [[] for _ in self._mentions.records]
         local = pairs - self._mentions.entity_offsets[records, None]
@@ -119,10 +111,12 @@ class Decoder:
         return findings
 
 
-def likeliest_relations(schema: Schema, probabilities: Array) -> tuple[Array, Array]:
-    """Each pair's likeliest class apart from `no_relation`, and its probability."""
-    first = 0 if schema.negative is None else 1
-    return first + probabilities[:, first:].argmax(axis=1), probabilities[:, first:].max(axis=1)
+def decide(schema: Schema, probabilities: Array, threshold: float | None) -> Array:
+    """(pairs, labels): the likeliest relation if it reaches the threshold, or without one, if it leads."""
+    if threshold is None:
+        return schema.membership[probabilities.argmax(axis=1)]
+    classes, chances = schema.likeliest_relations(probabilities)
+    return np.where(chances[:, None] >= threshold, schema.membership[classes], np.array(schema.labels) == NO_RELATION)
 
 
 def _once_each(findings: list[Finding], symmetric: list[str]) -> list[Finding]:

@@ -56,6 +56,11 @@ class Schema:
         """The index of `no_relation`, both among the classes and among the labels."""
         return 0 if self.classes[0] == NO_RELATION else None
 
+    @property
+    def first_relation(self) -> int:
+        """Where the classes and the labels other than `no_relation` begin."""
+        return 0 if self.negative is None else 1
+
     @cached_property
     def membership(self) -> Array:
         """(classes, labels): whether a class stands for a label."""
@@ -89,6 +94,11 @@ class Schema:
 
     def labels_of(self, name: str) -> list[str]:
         return self.combinations.get(name, [name])
+
+    def likeliest_relations(self, probabilities: Array) -> tuple[Array, Array]:
+        """Each pair's likeliest class apart from `no_relation`, and its probability."""
+        chances = probabilities[:, self.first_relation :]
+        return self.first_relation + chances.argmax(axis=1), chances.max(axis=1)
 
     def route_table(self) -> list[dict[str, Any]]:
         """The routes as plain data, with the relations that each allows."""

@@ -2,11 +2,12 @@
 
 import logging
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from modeling_eppac.arrays import Array
-from modeling_eppac.decoding import likeliest_relations
+from modeling_eppac.decoding import decide
 from modeling_eppac.errors import EppacError
 from modeling_eppac.schema import Schema
 
@@ -29,18 +30,10 @@ class TradeOff:
     """
 
     def __init__(self, schema: Schema, probabilities: Array, gold: Array, reverses: Array | None = None) -> None:
-        first = 0 if schema.negative is None else 1
-        relations, is_symmetric = schema.membership[:, first:], np.isin(schema.labels[first:], schema.symmetric)
-        classes, chances = likeliest_relations(schema, probabilities)
-
-        def once_each(labels: Array) -> Array:
-            """As in decoding, of a symmetric relation in both directions the surer one stays."""
-            if reverses is None:
-                return labels
-            rank = chances.argsort().argsort()
-            yields = (reverses >= 0) & (rank < rank[reverses])
-            return labels & ~(labels[reverses] & is_symmetric & yields[:, None])
-
+        first = schema.first_relation
+        relations = schema.membership[:, first:]
+        classes, chances = schema.likeliest_relations(probabilities)
+        once_each = _surer_direction_only(schema, chances, reverses)
         found, wanted = once_each(relations[classes]), relations[gold] & (gold != UNKNOWN)[:, None]
         steps = np.searchsorted(_GRID, chances, side="right") - 1
         correct, self._returned = (
@@ -57,7 +50,7 @@ class TradeOff:
         self.best_f1 = float(f1[0] if schema.negative is None else smooth[self._best])
         self.best_threshold: float | None = float(_GRID[self._best])
         if relation_count < _MIN_RELATIONS:
-            likeliest = once_each(relations[probabilities.argmax(axis=1)])
+            likeliest = once_each(decide(schema, probabilities, None)[:, first:])
             self.best_f1 = 2 * int((likeliest & wanted).sum()) / max(int(likeliest.sum()) + relation_count, 1)
             self.best_threshold = None
 
@@ -86,6 +79,16 @@ def check_dev_can_show(precision: float, relation_count: int) -> None:
             f"Dev is too small to tell whether precision reaches {precision:g}: it has {relation_count:,} relations "
             f"and needs at least {needed:,}. Give a larger dev file, or lower min_precision."
         )
+
+
+def _surer_direction_only(schema: Schema, chances: Array, reverses: Array | None) -> Callable[[Array], Array]:
+    """A filter for (pairs, relations). As in decoding, a symmetric relation in both directions stays on the surer."""
+    if reverses is None:
+        return lambda labels: labels
+    rank = chances.argsort().argsort()
+    is_symmetric = np.isin(schema.labels[schema.first_relation :], schema.symmetric)
+    yields = np.outer((reverses >= 0) & (rank < rank[reverses]), is_symmetric)
+    return lambda labels: labels & ~(labels[reverses] & yields)
 
 
 def _wilson_lower_bound(share: Array, count: Array) -> Array:
