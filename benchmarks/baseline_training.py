@@ -1,6 +1,8 @@
 """Trains a baseline. As for EPPAC, dev chooses its best epoch and its threshold."""
 
+import random
 import sys
+import time
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -8,9 +10,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from torch.utils.data import Dataset
 from transformers import Trainer, TrainerCallback, TrainingArguments, set_seed
 
-from benchmarks.baselines import Baseline, candidate_pairs
+from benchmarks.baselines import Baseline, Row, candidate_pairs
 from benchmarks.levitated import LevitatedBaseline
 from benchmarks.marker import MarkerBaseline, TypedMarkerBaseline
 from eppac_training.arguments import hardware_defaults
@@ -18,7 +21,6 @@ from eppac_training.gold import UNKNOWN
 from eppac_training.thresholds import TradeOff
 from modeling_eppac.arrays import Array
 from modeling_eppac.records import NO_RELATION, Record
-from modeling_eppac.schema import Schema
 
 BASELINES: dict[str, type[Baseline]] = {
     "marker": MarkerBaseline,
@@ -51,13 +53,42 @@ def gold_labels(records: Sequence[Record]) -> list[str]:
     return labels
 
 
+class LabelledRows(Dataset[Row]):
+    """An epoch has every row with a relation, and of each record's other rows at most `negatives`, drawn afresh."""
+
+    def __init__(self, model: Baseline, records: Sequence[Record], negatives: int | None) -> None:
+        self._pools: list[list[Row]] = []
+        for record in records:
+            ids, unrelated = _label_ids(model, [record]), []
+            for row in model.rows([record]):
+                row["labels"] = ids[row["pairs"]].tolist()
+                if all(model.labels[label] == NO_RELATION for label in row["labels"]):
+                    unrelated.append(row)
+                else:
+                    self._pools.append([row])
+            count = len(unrelated) if negatives is None else min(negatives, len(unrelated))
+            self._pools += [unrelated[start::count] for start in range(count)]
+
+    def __len__(self) -> int:
+        return len(self._pools)
+
+    def __getitem__(self, index: int) -> Row:
+        return random.choice(self._pools[index])
+
+
 def train_baseline(
-    system: str, records: Sequence[Record], dev: Sequence[Record], encoder: str, seed: int, **options: Any
+    system: str,
+    records: Sequence[Record],
+    dev: Sequence[Record],
+    encoder: str,
+    seed: int,
+    negatives_per_record: int | None = None,
+    **options: Any,
 ) -> Baseline:
+    """`options` are for its Trainer."""
     set_seed(seed)
     model = BASELINES[system](encoder, sorted(set(gold_labels(records)), key=lambda name: (name != NO_RELATION, name)))
-    ids = _label_ids(model, records)
-    examples: Any = [row | {"labels": ids[row["pairs"]].tolist()} for row in model.rows(records)]
+    examples = LabelledRows(model, records, negatives_per_record)
     best = _KeepBestEpoch(model, dev)
     with TemporaryDirectory() as folder:
         fields = _ARGUMENTS | model.arguments | hardware_defaults(options) | options
@@ -71,19 +102,21 @@ def train_baseline(
 class _KeepBestEpoch(TrainerCallback):
     def __init__(self, model: Baseline, dev: Sequence[Record]) -> None:
         self._model, self._dev, self._f1 = model, dev, -1.0
+        self._start = time.perf_counter()
         self.weights: dict[str, Any] = {}
 
     def on_epoch_end(self, *_: Any, **__: Any) -> None:
         model = self._model.eval()
         trade_off = trade_off_on(model, self._dev)
-        print(f"dev F1 {100 * trade_off.best_f1:.1f}", file=sys.stderr)
+        minutes = (time.perf_counter() - self._start) / 60
+        print(f"Dev F1 is {100 * trade_off.best_f1:.1f} after {minutes:.1f} minutes.", file=sys.stderr)
         if trade_off.best_f1 >= self._f1:
             self._f1, model.threshold = trade_off.best_f1, trade_off.best_threshold
             self.weights = deepcopy(model.state_dict())
 
 
 def trade_off_on(model: Baseline, dev: Sequence[Record]) -> TradeOff:
-    return TradeOff(Schema([], model.labels, []), model.probabilities(dev), _label_ids(model, dev))
+    return TradeOff(model.schema, model.probabilities(dev), _label_ids(model, dev))
 
 
 def _label_ids(model: Baseline, records: Sequence[Record]) -> Array:

@@ -104,7 +104,7 @@ def plot(results: dict[str, Result], path: Path) -> None:
         color = "tab:blue" if name.startswith("effort") else "tab:gray"
         if f1 is None:
             axes.axvline(rate, color=color, linestyle=":")
-            axes.text(rate, 0.02, f"{name}, untrained", rotation=90, ha="right", transform=axes.get_xaxis_transform())
+            axes.text(rate, 0.02, f"{name}, not scored", rotation=90, ha="right", transform=axes.get_xaxis_transform())
         else:
             axes.scatter(rate, f1, color=color)
             axes.annotate(name, (rate, f1), (0, 7), textcoords="offset points", ha="center")

@@ -4,6 +4,7 @@ import torch
 
 import eppac
 from benchmarks import accuracy, paper_experiments, running_text, speed, throughput
+from benchmarks.baseline_training import LabelledRows
 from benchmarks.baselines import candidate_pairs
 from benchmarks.levitated import LevitatedBaseline
 from benchmarks.marker import MarkerBaseline, TypedMarkerBaseline
@@ -53,6 +54,15 @@ def test_a_baseline_learns(encoder, corpus, capsys, system):
     options = '{"learning_rate": 5e-3, "num_train_epochs": 60, "bf16": false}'
     accuracy.main([system, str(corpus), "--output", f"{corpus}/runs", "--encoder", str(encoder), "--options", options])
     assert table(capsys)[system][:3] == ["100.0"] * 3
+
+
+@pytest.mark.parametrize(("negatives", "rows_an_epoch"), [(None, 6), (2, 3), (9, 6)])
+def test_an_epoch_keeps_every_relation_and_draws_from_all_negatives(encoder, negatives, rows_an_epoch):
+    record = parse_record(tiny.record("[P Mira] and [P Omar] joined [O Tolvex].", (1, 2, "works_for")))
+    rows = LabelledRows(MarkerBaseline(encoder, ["no_relation", "works_for"]), [record], negatives)
+    epochs = [{row["pairs"][0]: row["labels"][0] for row in rows} for _ in range(100)]
+    assert all(len(epoch) == rows_an_epoch and epoch[3] == sum(epoch.values()) == 1 for epoch in epochs)
+    assert set().union(*epochs) == set(range(6))
 
 
 @pytest.mark.parametrize(("system", "has_types"), [("eppac", True), ("unrouted", False)])
