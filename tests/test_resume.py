@@ -102,6 +102,14 @@ def test_a_late_kill_trains_nothing_again(noisy_encoder, tmp_path, moment):
     assert_same_bundle(cut, tmp_path / "unbroken")
 
 
+def test_spelling_out_a_default_is_no_change(encoder, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        tiny.train(encoder, tmp_path, callbacks=[Watch(("reader", 3), interrupt)], **OPTIONS)
+    watch, defaults = Watch(), {"seed": 42, "max_grad_norm": 1, "lr_scheduler_type": "linear"}
+    tiny.train(encoder, tmp_path, resume_from_checkpoint=True, callbacks=[watch], **OPTIONS, **defaults)
+    assert watch.steps[0] == ("reader", 3)
+
+
 def test_a_run_that_saved_nothing_does_not_block_its_folder(encoder, tmp_path):
     with pytest.raises(EppacError, match="Trainer refuses"):
         tiny.train(encoder, tmp_path, optim="adamw_bnb_8bit")

@@ -80,6 +80,12 @@ def with_schedule(overrides: dict[str, Any]) -> dict[str, Any]:
     return {"eval_strategy": strategy, "save_strategy": strategy, **interval, **overrides}
 
 
+def is_default(name: str, value: Any) -> bool:
+    """Whether leaving an argument out would give the same. The precision is then left to the hardware."""
+    field = PromptCentralizingArguments.__dataclass_fields__.get(name)
+    return field is not None and name not in ("bf16", "fp16") and value == field.default
+
+
 def hardware_defaults(overrides: dict[str, Any]) -> dict[str, Any]:
     """The device, and mixed precision where it is native, unless the user or the launcher has chosen a precision."""
     device = torch.device("cpu") if overrides.get("use_cpu") else default_device()

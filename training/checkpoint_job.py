@@ -17,7 +17,7 @@ from transformers import (
 
 from modeling_eppac.errors import EppacError, first_line
 
-from .arguments import make_arguments, with_schedule
+from .arguments import is_default, make_arguments, with_schedule
 from .examples import PromptExamples
 from .plans import CheckpointPlan
 from .run_folder import RunFolder
@@ -86,7 +86,11 @@ class CheckpointJob:
     @property
     def decisive_arguments(self) -> dict[str, Any]:
         """The arguments that can change the weights, as JSON would give them back."""
-        decisive = {key: value for key, value in self.fields.items() if not key.startswith(_HARMLESS_PREFIXES)}
+        decisive = {
+            key: value
+            for key, value in self.fields.items()
+            if not key.startswith(_HARMLESS_PREFIXES) and not is_default(key, value)
+        }
         return json.loads(json.dumps(decisive, default=str))
 
     @property
