@@ -26,7 +26,8 @@ class PromptCentralizingConfig(PreTrainedConfig):
         mark_mentions: whether the `prompt` layout marks its mentions in the text.
         standardize_scores: whether to apply the paper's Eq. 5 before the softmax.
         type_loss_weight: the weight of an entity in the loss, where a pair weighs 1.
-        unrouted_loss_share: the share of a pair's loss that is taken on the bank's first route, and not on its own.
+        unrouted_share: the share of a pair's loss, and of its logits in prediction, that comes from the bank's first
+            route and not from its own. Under 1.
     """
 
     model_type = "eppac-checkpoint"
@@ -43,7 +44,7 @@ class PromptCentralizingConfig(PreTrainedConfig):
     standardize_scores: bool = False
     freeze_templates: bool = False
     type_loss_weight: float = 1.0
-    unrouted_loss_share: float = 0.0
+    unrouted_share: float = 0.0
 
 
 class EppacConfig(PreTrainedConfig):

@@ -89,9 +89,16 @@ class RobertaForPromptCentralizing(PreTrainedModel):
 
     def ask(self, text: TextPass, bank: str, questions: Tensor, routes: Tensor | None = None) -> Tensor:
         """Score questions on (n, k) routes of a bank, by default its first: (n, k, labels) logits."""
-        if routes is None:
-            routes = questions.new_zeros(len(questions), 1)
-        return self.bank(bank)(self.layout(text, questions).flatten(1), routes)
+        routed, unrouted = self._score(text, bank, questions, routes)
+        share = self.config.unrouted_share
+        return (1 - share) * routed + share * unrouted if share else routed
+
+    def _score(self, text: TextPass, bank: str, questions: Tensor, routes: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Logits on the routes alone, and (n, 1, labels) on the first route."""
+        first = questions.new_zeros(len(questions), 1)
+        routes = torch.cat([first if routes is None else routes, first], dim=1)
+        logits = self.bank(bank)(self.layout(text, questions).flatten(1), routes)
+        return logits[:, :-1], logits[:, -1:]
 
     def forward(
         self,
@@ -117,9 +124,8 @@ class RobertaForPromptCentralizing(PreTrainedModel):
         if entities is not None and len(entities):
             type_logits = self.ask(text, "type", entities)[:, 0]
         if pairs is not None and len(pairs):
-            taken = None if routes is None else torch.stack([routes, torch.zeros_like(routes)], dim=1)
-            by_route = self.ask(text, "relation", pairs, taken)
-            relation_logits, unrouted_logits = by_route[:, 0], by_route[:, -1]
+            routed, unrouted = self._score(text, "relation", pairs, None if routes is None else routes[:, None])
+            relation_logits, unrouted_logits = routed[:, 0], unrouted[:, 0]
         if labels is None:
             return PromptCentralizingOutput(None, type_logits, relation_logits)
 
@@ -129,7 +135,7 @@ class RobertaForPromptCentralizing(PreTrainedModel):
         if type_logits is not None:
             type_loss = functional.cross_entropy(type_logits, labels[: len(type_logits)], reduction="sum")
             loss = loss + self.config.type_loss_weight * type_loss
-        share = self.config.unrouted_loss_share
+        share = self.config.unrouted_share
         for weight, logits in ((1 - share, relation_logits), (share, unrouted_logits)):
             if weight and logits is not None:
                 loss = loss + weight * functional.cross_entropy(logits, labels[-len(logits) :], reduction="sum")

@@ -237,6 +237,22 @@ def test_half_of_the_relation_loss_ignores_the_route(shared_bundle):
         return skimmer(**batch, pairs=torch.tensor([[0, 1, 2, 4, 5]]), routes=torch.tensor([route])).loss.item()
 
     mixed = loss(1)
-    skimmer.config.unrouted_loss_share = 0
+    skimmer.config.unrouted_share = 0
     assert loss(0) != pytest.approx(loss(1))
     assert mixed == pytest.approx((loss(0) + loss(1)) / 2)
+
+
+def test_half_of_an_answer_ignores_the_route_but_not_what_it_forbids(shared_bundle):
+    skimmer = tiny.load(shared_bundle).model.load_checkpoint("skimmer")
+    bank = skimmer.bank("relation")
+    bank.routes[1]["allowed"] = bank.labels[:-1]
+    text = skimmer.read(torch.arange(5, 12)[None], torch.ones(1, 7))
+
+    def logits(route):
+        return skimmer.ask(text, "relation", torch.tensor([[0, 1, 2, 4, 5]]), torch.tensor([[route]]))[0, 0]
+
+    mixed = logits(1)
+    skimmer.config.unrouted_share = 0
+    assert not torch.allclose(logits(0)[:-1], logits(1)[:-1])
+    torch.testing.assert_close(mixed, (logits(0) + logits(1)) / 2)
+    assert mixed[-1] == -torch.inf

@@ -17,7 +17,7 @@ _MIN_PAIRS_TO_CLOSE = 50
 _MAX_UNSEEN_SHARE = 0.02
 _ARGUMENTS = {"weight_decay": 0.01, "freeze_word_embeddings": True}
 # Trained on gold routes alone, a model leans on the types, and then pays for each one that it predicts wrongly.
-_CONFIG = {"unrouted_loss_share": 0.5}
+_CONFIG = {"unrouted_share": 0.5}
 
 
 def plan_shared(schema: Schema, gold: Gold, settings: RecipeSettings, layer_count: int) -> BundlePlan:
