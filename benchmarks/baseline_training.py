@@ -57,6 +57,8 @@ class LabelledRows(Dataset[Row]):
     """An epoch has every row with a relation, and of each record's other rows at most `negatives`, drawn afresh."""
 
     def __init__(self, model: Baseline, records: Sequence[Record], negatives: int | None) -> None:
+        if negatives is not None and negatives < 1:
+            raise ValueError(f"negatives_per_record must be 1 or more, not {negatives}. Leave it out to keep all.")
         self._pools: list[list[Row]] = []
         for record in records:
             ids, unrelated = _label_ids(model, [record]), []

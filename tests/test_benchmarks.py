@@ -65,6 +65,11 @@ def test_an_epoch_keeps_every_relation_and_draws_from_all_negatives(encoder, neg
     assert set().union(*epochs) == set(range(6))
 
 
+def test_a_baseline_refuses_to_train_without_its_negatives(encoder):
+    with pytest.raises(ValueError, match="negatives_per_record must be 1 or more, not 0"):
+        LabelledRows(MarkerBaseline(encoder, ["no_relation", "works_for"]), [], 0)
+
+
 @pytest.mark.parametrize(("system", "has_types"), [("eppac", True), ("unrouted", False)])
 def test_several_seeds_give_a_mean_and_a_spread(encoder, corpus, capsys, system, has_types):
     options = ["--options", '{"max_steps": 1, "reader": "never"}', "--seeds", "1", "2"]
