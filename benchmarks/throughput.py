@@ -20,6 +20,7 @@ from eppac_training.gold import without_types
 from eppac_training.planning import plan_run
 from eppac_training.starting_point import StartingPoint
 from modeling_eppac import EppacPipeline
+from modeling_eppac.bf16 import Bf16Linear
 from modeling_eppac.cascade import EFFORTS
 from modeling_eppac.records import Record
 
@@ -52,7 +53,7 @@ def bulk_prediction(classify: EppacPipeline, records: list[Record], effort: str)
         operations.append(2 * inputs[0].numel() * layer.out_features)
 
     modules = (each for name in classify.model.checkpoint_names for each in classify.model.checkpoint(name).modules())
-    hooks = [module.register_forward_hook(count) for module in modules if isinstance(module, nn.Linear)]
+    hooks = [module.register_forward_hook(count) for module in modules if isinstance(module, nn.Linear | Bf16Linear)]
     taken = seconds(lambda: list(classify.annotate(records, effort=effort)), classify.device)
     for hook in hooks:
         hook.remove()

@@ -54,6 +54,10 @@ class EppacModel(PreTrainedModel):
     def _init_weights(self, module: nn.Module) -> None:
         initialization.zeros_(self.anchor)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Weights that are laid out for a kernel cannot be pickled. A copy loads its own checkpoints.
+        return {**super().__getstate__(), "_loaded": OrderedDict()}
+
     @classmethod
     def from_pretrained(cls, name: Any, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Load the config. Checkpoints follow later, from the same revision, and with `dtype` if one is given."""
@@ -112,7 +116,7 @@ class EppacModel(PreTrainedModel):
         return name in self._loaded
 
     def checkpoint(self, name: str) -> RobertaForPromptCentralizing:
-        """One member, ready for prediction. The least recently used one leaves memory when there are too many."""
+        """One member, fit only for prediction. The least recently used one leaves memory when there are too many."""
         if self._loaded_as != (self.device, self.compute_dtype):
             self._loaded.clear()
             self._loaded_as = (self.device, self.compute_dtype)

@@ -4,10 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .precision import has_amx
+
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
     """Scaled dot-product attention without dropout, over (tiles, heads, tokens, size)."""
-    if queries.device.type != "cpu" or queries.dtype != torch.bfloat16:
+    if queries.device.type != "cpu" or queries.dtype != torch.bfloat16 or has_amx():
         return functional.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
     # Without AMX, the fused kernel does not use the CPU's bf16 instructions, and takes four times as long.
     bias = queries.new_zeros(mask.shape).masked_fill_(~mask, -torch.inf)

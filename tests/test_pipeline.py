@@ -50,7 +50,7 @@ def test_an_explicit_dtype_wins(shared_bundle, dtype):
     classify = pipeline("relation-classification", model=str(shared_bundle), dtype=dtype)
     assert [tiny.triples(results) for results in classify(UNTYPED)] == GOLD
     layer = classify.model.checkpoint("skimmer").encoder.encoder.layer[0]
-    assert str(layer.output.dense.weight.dtype) == f"torch.{dtype}"
+    assert str(layer.output.dense.bias.dtype) == f"torch.{dtype}"
 
 
 def test_only_a_named_pair_gets_no_relation(classify):

@@ -1,18 +1,25 @@
+import pickle
+
 import pytest
 import tiny
 import torch
 from torch.nn import functional
-from transformers import pipeline
+from transformers import BertConfig, BertModel, pipeline
 
 import modeling_eppac
+from modeling_eppac import operations, precision
+from modeling_eppac.bf16 import Bf16Linear
 from modeling_eppac.errors import EppacError
 from modeling_eppac.int8 import Int8Linear, has_int8_kernels
 from modeling_eppac.operations import attend, dropout
 
-needs_int8 = pytest.mark.skipif(not has_int8_kernels(torch.device("cpu")), reason="needs an x86 CPU with AVX2")
+CPU = torch.device("cpu")
+needs_int8 = pytest.mark.skipif(not has_int8_kernels(CPU), reason="needs an x86 CPU with AVX2")
+needs_bf16 = pytest.mark.skipif(not precision.native_half_precision(CPU), reason="needs a CPU with native bf16")
 
 
-def test_attention_in_bf16_equals_the_fused_kernel():
+def test_attention_in_bf16_equals_the_fused_kernel(monkeypatch):
+    monkeypatch.setattr(operations, "has_amx", lambda: False)
     torch.manual_seed(0)
     states, mask = torch.randn(3, 2, 4, 5, 16).bfloat16(), torch.arange(5) < torch.tensor([3, 5])[:, None, None, None]
     expected = functional.scaled_dot_product_attention(*states.float(), attn_mask=mask)
@@ -31,6 +38,38 @@ def test_a_cpu_without_bf16_stays_in_fp32(shared_bundle, monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     skimmer = tiny.load(shared_bundle, dtype="auto", device="cpu").model.checkpoint("skimmer")
     assert {parameter.dtype for parameter in skimmer.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize(
+    ("name", "has_amx", "expected"),
+    [("Intel Xeon", True, torch.bfloat16), ("Intel Xeon", False, torch.float32), ("AMD EPYC", False, torch.bfloat16)],
+)
+def test_an_intel_cpu_takes_bf16_only_with_amx(monkeypatch, name, has_amx, expected):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": name})
+    monkeypatch.setattr(precision, "has_amx", lambda: has_amx)
+    assert precision.default_dtype(CPU) == expected
+
+
+@needs_bf16
+@pytest.mark.parametrize("activation", ["gelu", "relu"])
+def test_bf16_layers_equal_the_stock_ones(activation):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "num_hidden_layers": 1}
+    encoder = BertModel(BertConfig(**sizes, vocab_size=8, hidden_act=activation, initializer_range=0.2))
+    layer, states = encoder.encoder.layer[0], torch.randn(5, 32)
+    torch.nn.init.normal_(layer.output.dense.bias)
+    expected = layer.output.dense(layer.intermediate(states))
+    precision.round_matrices(encoder, torch.bfloat16, CPU)
+    assert isinstance(layer.output.dense, Bf16Linear)
+    torch.testing.assert_close(layer.output.dense(layer.intermediate(states)).float(), expected, atol=0.04, rtol=0)
+
+
+@pytest.mark.parametrize("dtype", ["auto", pytest.param("int8", marks=needs_int8)])
+def test_a_used_pipeline_can_be_sent_to_another_process(shared_bundle, dtype):
+    classify = tiny.load(shared_bundle, dtype=dtype, device="cpu")
+    results = classify(tiny.RECORDS)
+    assert pickle.loads(pickle.dumps(classify))(tiny.RECORDS) == results
 
 
 def test_int8_is_refused_without_its_kernels(shared_bundle, monkeypatch):
