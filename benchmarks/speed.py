@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from benchmarks.baselines import SETTINGS_FILE, candidate_pairs
 from benchmarks.tables import print_table
@@ -98,7 +99,7 @@ def plot(results: dict[str, Result], path: Path) -> None:
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     axes.set(xscale="log", xlabel="Sentences a second", ylabel="F1")
-    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
     axes.margins(0.15)
     for name, (f1, rate, _) in results.items():
         color = "tab:blue" if name.startswith("effort") else "tab:gray"
