@@ -14,7 +14,7 @@ class Bf16Linear(nn.Module):
         self.out_features = linear.out_features
         self.bias = nn.Parameter(linear.bias.detach().bfloat16(), requires_grad=False)
         self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach().bfloat16(), _USUAL_ROWS)
-        self._activation = ("gelu", [], "none") if with_gelu else ("none", [], "")
+        self._activation: tuple[object, ...] = ("gelu", [], "none") if with_gelu else ("none", [], "")
 
     def forward(self, states: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(states.bfloat16(), self._weight, self.bias, *self._activation)
