@@ -15,24 +15,24 @@ _US_STATES = (
 )
 # Tokenised text sets closing marks apart, and may spell a quote as two apostrophes.
 _CLOSERS = "[\"'\u201d\u2019)\\]\u300d\u300f\uff09]*(?: ' ?'| ;| \\))*"
+_OTHER_STOP = "[\u3002\uff01\uff1f\u0964]"
 _OPENING_MARKS = "[\"'`\u201c\u2018(\\[\\s]{0,6}"
 
 _AFTER_STOP = re.compile(rf"(?P<stop>[.!?]){_CLOSERS}\s+(?={_OPENING_MARKS}(?P<next>\w+))")
-_CERTAIN = re.compile(
-    "|".join(
-        (
-            rf"[\u3002\uff01\uff1f\u0964]+{_CLOSERS}\s*",
-            r"\n[^\S\n]*\n\s*",
-            # Within a sentence, "Dayton, Ky." goes on with a comma or in lower case.
-            rf", ?(?:{_US_STATES}) ?\.\s+(?={_OPENING_MARKS}[A-Z])",
-            rf"\( ?(?:AP|AFP|UPI|Reuters) ?\)\s+(?={_OPENING_MARKS}[A-Z])",
-        )
-    )
-)
 # A heading has no stop: it ends in a line break, capitals, a number or a bracket. What follows must not be a title.
-_AFTER_HEADING = re.compile(
-    rf"(?:\w\r?\n\s*|(?:[A-Z]{{2}}|[\d)]) +)(?=(?!A )(?:{_OPENERS}) (?!(?:of|de|in|and|or) )(?:[a-z]|\d{{4}} ?,))"
-)
+_NOT_A_TITLE = rf"(?=(?!A )(?:{_OPENERS}) (?!(?:of|de|in|and|or) )(?:[a-z]|\d{{4}} ?,))"
+# Each starts with a rare character, as `re` can then skip ahead to it. Joined into one, they take four times as long.
+_CERTAIN = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_OTHER_STOP}{_OTHER_STOP}*{_CLOSERS}\s*",
+        rf"\n(?:[^\S\n]*\n\s*|(?:(?<=\w\n)|(?<=\w\r\n))\s*{_NOT_A_TITLE})",
+        rf"[A-Z\d)](?:(?<=[A-Z]{{2}})|(?<![A-Z])) +{_NOT_A_TITLE}",
+        # Within a sentence, "Dayton, Ky." goes on with a comma or in lower case.
+        rf", ?(?:{_US_STATES}) ?\.\s+(?={_OPENING_MARKS}[A-Z])",
+        rf"\( ?(?:AP|AFP|UPI|Reuters) ?\)\s+(?={_OPENING_MARKS}[A-Z])",
+    )
+]
 _LAST_WORD = re.compile(r"([\w.]*)( ?)\Z")
 _NEVER_LAST = re.compile(
     "mrs?|ms|messrs|dr|prof|rev|hon|gen|col|maj|capt|cmdr|adm|lt|lieut|sgt|gov|sens?|reps?|pres|sec|amb|atty|supt"
@@ -49,9 +49,9 @@ _OPENER = re.compile(_OPENERS)
 
 def sentence_starts(text: str) -> list[int]:
     """The character offset of each sentence, beginning with 0."""
-    found = {match.end() for match in _AFTER_STOP.finditer(text) if _ends_sentence(text, match)}
-    found.update(match.end() for pattern in (_CERTAIN, _AFTER_HEADING) for match in pattern.finditer(text))
-    return sorted({0, *found} - {len(text)}) or [0]
+    found = [match.end() for match in _AFTER_STOP.finditer(text) if _ends_sentence(text, match)]
+    found += [match.end() for pattern in _CERTAIN for match in pattern.finditer(text)]
+    return [0, *sorted(set(found) - {len(text)})] if found else [0]
 
 
 def _ends_sentence(text: str, match: re.Match[str]) -> bool:
