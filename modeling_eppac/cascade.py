@@ -1,6 +1,7 @@
 """Prediction: type the entities, route the pairs, answer them, and read the doubtful ones again."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -102,10 +103,12 @@ class Cascade:
     def _routes_of(self, pairs: Array) -> tuple[Array, Array]:
         """(pairs, k) routes, and their chances with 0 for the closed ones."""
         subjects, objects = self.text.pairs[pairs].T
-        shape = (len(pairs), self.types.shape[2] ** 2)
-        routes = self.schema.router[self.types[0, subjects, :, None], self.types[1, objects, None, :]].reshape(shape)
-        chances = (self.type_chances[0, subjects, :, None] * self.type_chances[1, objects, None, :]).reshape(shape)
-        return routes, chances / chances.sum(axis=1, keepdims=True) * (self.schema.route_checkpoints[routes] >= 0)
+        # Pairs run along the last axis, as numpy is slow over a short one.
+        type_pairs = product(self.types[0, subjects].T, self.types[1, objects].T)
+        chance_pairs = product(self.type_chances[0, subjects].T, self.type_chances[1, objects].T)
+        routes = np.stack([self.schema.router[first, second] for first, second in type_pairs])
+        chances = np.stack([first * second for first, second in chance_pairs])
+        return routes.T, (chances / chances.sum(axis=0) * (self.schema.route_checkpoints[routes] >= 0)).T
 
     def _checkpoints_of(self, pairs: Array) -> Array:
         """The checkpoint of each pair's likeliest open route, or -1."""
