@@ -1,6 +1,7 @@
 """Builds the rows of tokens that a checkpoint reads, and the questions that it is asked about them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 from string import Formatter
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .arrays import Array
+from .arrays import Array, ranges
 from .configuration import PromptCentralizingConfig
 from .windows import WindowedText
 
@@ -27,7 +28,6 @@ class RowBuilder:
         self.text, self.layout = text, config.layout
         self._marked = {"skim": 0, "read": 1, "prompt": 2 * config.mark_mentions}[config.layout]
         tokenizer = text.tokenizer
-        self._ends = np.array([tokenizer.cls_token_id]), np.array([tokenizer.sep_token_id])
         self._marks = [_token_ids(tokenizer, mark)[-1] for mark in _MARKS[: self._marked]]
         self._prompt, self._masks_piece = _parse_prompt(config.prompt, config.mask_count, tokenizer)
 
@@ -50,8 +50,13 @@ class RowBuilder:
         return self._length_before(keys, len(self._prompt)) + 1
 
     def tokens(self, keys: Array) -> list[Array]:
-        spans = np.stack([self.text.spans_in(keys[:, 0], keys[:, role]) for role in (1, 2)], axis=1)
-        return [self._row(key, row_spans) for key, row_spans in zip(keys.tolist(), spans.tolist(), strict=True)]
+        lengths = self.text.window_lengths[keys[:, 0]]
+        starts = lengths.cumsum() - lengths
+        rows, places, added = map(np.concatenate, zip(*self._additions(keys, starts, starts + lengths), strict=True))
+        # One row's end is the next one's start, and tokens for one place go in as they are listed.
+        order = np.argsort(rows, kind="stable")
+        joined = np.insert(self.text.window_tokens(keys[:, 0]), places[order], added[order])
+        return [joined[start:stop] for start, stop in pairwise([0, *self.lengths(keys).cumsum().tolist()])]
 
     def _questions(self, windows: Array, entities: Array) -> tuple[Array, Array]:
         specific = min({"skim": 0, "read": 1, "prompt": 2}[self.layout], entities.shape[1])
@@ -81,22 +86,23 @@ class RowBuilder:
                 lengths = lengths + len(part)
         return lengths
 
-    def _row(self, key: list[int], spans: list[list[int]]) -> Array:
-        window = marked = self.text.window_tokens(key[0])
+    def _additions(self, keys: Array, starts: Array, stops: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """What the rows have besides their text: each token's row, its place in the joined windows, and its id."""
+        rows = np.arange(len(keys))
+        spans = [self.text.spans_in(keys[:, 0], keys[:, role]) + starts[:, None] for role in (1, 2)]
+        yield rows, starts, np.full(len(keys), self.text.tokenizer.cls_token_id)
         # Where marks meet, closing ones come first.
-        marks = sorted(
-            (place, is_opening, mark)
-            for role, mark in enumerate(self._marks)
-            if key[1 + role] >= 0
-            for place, is_opening in zip(spans[role], (True, False), strict=True)
-        )
-        if marks:
-            marked = np.insert(window, [mark[0] for mark in marks], [mark[2] for mark in marks])
-        prompt = [
-            window[slice(*spans[part])][:_MENTION_TOKENS_IN_PROMPT] if isinstance(part, int) else part
-            for part in self._prompt
-        ]
-        return np.concatenate([self._ends[0], marked, *prompt, self._ends[1]])
+        for side, role in product((1, 0), np.argsort(self._marks)):
+            marked = np.flatnonzero(keys[:, 1 + role] >= 0)
+            yield marked, spans[role][marked, side], np.full(len(marked), self._marks[role])
+        for part in (*self._prompt, np.array([self.text.tokenizer.sep_token_id])):
+            if isinstance(part, int):
+                first, last = spans[part].T
+                counts = np.minimum(last - first, _MENTION_TOKENS_IN_PROMPT)
+                ids = self.text.window_tokens(keys[:, 0])[ranges(first, first + counts)]
+            else:
+                counts, ids = len(part), np.tile(part, len(keys))
+            yield rows.repeat(counts), stops.repeat(counts), ids
 
 
 def room_for_text(config: PromptCentralizingConfig, tokenizer: Any, max_row_length: int) -> int:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, unique_rows
+from .arrays import Array, ranges, unique_rows
 from .candidates import Mentions
 
-_TEXTS_PER_CALL = 2_000  # the tokenizer's own output is many times larger than our arrays
+_TEXTS_PER_CALL = 2_048  # the tokenizer's own output is many times larger than our arrays
 _OTHER_WHITE_SPACE = re.compile(r"[^\S ]")
 
 
@@ -47,9 +47,9 @@ class WindowedText:
         self.entity_window, self.pair_window = window_of[: len(entities)], window_of[len(entities) :]
         self.window_lengths = (self.windows[:, 1::2] - self.windows[:, ::2]).sum(axis=1)
 
-    def window_tokens(self, window: int) -> Array:
-        start, stop, second_start, second_stop = self.windows[window].tolist()
-        return np.concatenate([self.token_ids[start:stop], self.token_ids[second_start:second_stop]])
+    def window_tokens(self, windows: Array) -> Array:
+        """The tokens of these windows, joined."""
+        return self.token_ids[ranges(*self.windows[windows].reshape(-1, 2).T)]
 
     def spans_in(self, windows: Array, entities: Array) -> Array:
         """(n, 2) token spans, counted within each entity's window. Empty if the tokenizer drops the whole mention."""
@@ -89,23 +89,20 @@ class WindowedText:
 
 def _tokenize(mentions: Mentions, tokenizer: Any) -> tuple[Array, Array, Array]:
     """Token ids, with their starts and ends in the characters of `mentions`."""
+    # The wrapper in transformers would keep a tuple for every token, and collecting those costs as much as tokenising.
+    backend = tokenizer.backend_tokenizer
+    backend.no_truncation()
+    backend.no_padding()
+    backend.encode_special_tokens = True
     ids, offsets = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
     for first in range(0, len(mentions.records), _TEXTS_PER_CALL):
         # A word gets the same token at the start of a text or of a line as it does after a space.
         records = mentions.records[first : first + _TEXTS_PER_CALL]
         texts = [" " + _OTHER_WHITE_SPACE.sub(" ", record.text) for record in records]
-        encoded = tokenizer(
-            texts,
-            add_special_tokens=False,
-            split_special_tokens=True,
-            return_offsets_mapping=True,
-            return_attention_mask=False,
-            return_token_type_ids=False,
-            verbose=False,
-        )
-        ids.append(np.fromiter(chain.from_iterable(encoded["input_ids"]), np.int32))
-        local = np.fromiter(chain.from_iterable(chain.from_iterable(encoded["offset_mapping"])), np.int64)
-        bases = np.repeat(mentions.text_offsets[first : first + len(texts)] - 1, list(map(len, encoded["input_ids"])))
+        encoded = backend.encode_batch(texts, add_special_tokens=False)
+        ids.append(np.fromiter(chain.from_iterable(each.ids for each in encoded), np.int32))
+        local = np.fromiter(chain.from_iterable(chain.from_iterable(each.offsets for each in encoded)), np.int64)
+        bases = np.repeat(mentions.text_offsets[first : first + len(texts)] - 1, list(map(len, encoded)))
         offsets.append(local.reshape(-1, 2) + bases[:, None])
     token_ids, (starts, ends) = np.concatenate(ids), np.concatenate(offsets).T
     # A unigram vocabulary can still spell "<mask>" or "</s>" as one piece, but users' text is never a control token.

@@ -50,9 +50,15 @@ class PromptExamples(torch.utils.data.Dataset[dict[str, Array]]):
         return len(self._items)
 
     def __getitem__(self, index: int) -> dict[str, Array]:
-        row, entities, pairs = self._items[index]
-        (input_ids,) = self._builder.tokens(self._keys[row : row + 1])
-        return {"input_ids": input_ids, "entities": self._entities[entities], "pairs": self._pairs[pairs]}
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: list[int]) -> list[dict[str, Array]]:
+        items = [self._items[index] for index in indices]
+        rows = self._builder.tokens(self._keys[[row for row, _, _ in items]])
+        return [
+            {"input_ids": input_ids, "entities": self._entities[entities], "pairs": self._pairs[pairs]}
+            for input_ids, (_, entities, pairs) in zip(rows, items, strict=True)
+        ]
 
 
 def collate(items: list[dict[str, Any]]) -> dict[str, Tensor]:
