@@ -69,7 +69,7 @@ class Cascade:
         typers = self.bundle.config.typers or []
         for name in dict.fromkeys(typers):
             roles = [role for role, typer in enumerate(typers) if typer == name]
-            entities = np.unique(self.text.pairs[:, roles])
+            entities = np.flatnonzero(np.bincount(self.text.pairs[:, roles].ravel()))
             entities = entities[self.given_types[entities] < 0]
             if not len(entities):
                 continue

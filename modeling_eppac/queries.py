@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from .errors import EppacError
-from .records import Record, find_mention, parse_record, parse_text
+from .records import MAPPING, Record, find_mention, parse_record, parse_text
 
 
 def parse_query(query: Any, place: str, *, has_tagger: bool = False) -> Record:
     """A record, a text with a `subject` and an `object`, or a text for a tagger. Gold relations are never looked at."""
     if isinstance(query, str):
         query = {"text": query}
-    if isinstance(query, Mapping) and any(query.get(role) is not None for role in ("subject", "object")):
+    if isinstance(query, MAPPING) and (query.get("subject") is not None or query.get("object") is not None):
         if query.get("entities") is not None:
             raise EppacError(f'{place} has both "entities" and a "subject" or "object". With "entities", use "pairs".')
         try:
@@ -21,7 +21,7 @@ def parse_query(query: Any, place: str, *, has_tagger: bool = False) -> Record:
             raise EppacError(f"{place}: {error}") from None
         others = {key: value for key, value in query.items() if key not in ("subject", "object")}
         query = {**others, "entities": entities, "pairs": [[0, 1]]}
-    if isinstance(query, Mapping) and isinstance(query.get("text"), str) and query.get("entities") is None:
+    if isinstance(query, MAPPING) and query.get("entities") is None and isinstance(query.get("text"), str):
         if query["text"].strip() and not has_tagger:
             raise EppacError(
                 f'{place} is plain text, so its entities are unknown. Add a tagger, as in ner="dslim/bert-base-NER", '

@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeGuard
 
 from .errors import EppacError
 
 NO_RELATION = "no_relation"
 MAX_TEXT_LENGTH = 5_000_000
 MAX_ENTITIES = 50_000
+# A check for a dict is many times faster than one for the abstract class.
+MAPPING = (dict, Mapping)
 
 _ENTITY_KEYS = frozenset({"start", "end", "type"})
 _RELATION_KEYS = frozenset({"subject", "object", "label"})
@@ -68,7 +70,7 @@ class Record:
 
 def parse_record(data: Any, place: str = "record", *, labelled: bool = True) -> Record:
     """Check a record's fields. With `labelled=False` its relations are not even looked at."""
-    if not isinstance(data, Mapping):
+    if not isinstance(data, MAPPING):
         raise EppacError(f'{place}: expected an object with "text" and "entities", found {type(data).__name__}.')
     try:
         text = parse_text(data.get("text"))
@@ -78,8 +80,7 @@ def parse_record(data: Any, place: str = "record", *, labelled: bool = True) -> 
     except EppacError as error:
         named = "" if data.get("id") is None else f" (id {data['id']!r})"
         raise EppacError(f"{place}{named}: {error}") from None
-    extra = {key: value for key, value in data.items() if key not in _RECORD_KEYS}
-    return Record(text, entities, relations, pairs, extra, place)
+    return Record(text, entities, relations, pairs, _other_fields(data, _RECORD_KEYS), place)
 
 
 def parse_text(text: Any) -> str:
@@ -110,25 +111,30 @@ def _parse_entities(entities: Any, text: str) -> list[Entity]:
     entities = _as_list(entities, '"entities"', '[{"start": 0, "end": 4}]')
     if len(entities) > MAX_ENTITIES:
         raise EppacError(f"there are {len(entities):,} entities and the limit is {MAX_ENTITIES:,}. Split the text.")
-    return [_parse_entity(entity, text, f"entity {index}") for index, entity in enumerate(entities)]
+    return [_parse_entity(entity, text, index) for index, entity in enumerate(entities)]
 
 
-def _parse_entity(entity: Any, text: str, name: str) -> Entity:
-    if not isinstance(entity, Mapping) or not (_is_integer(entity.get("start")) and _is_integer(entity.get("end"))):
-        raise EppacError(f'{name} needs whole numbers for "start" and "end", found {entity!r:.80}.')
-    start, end, kind, claimed = int(entity["start"]), int(entity["end"]), entity.get("type"), entity.get("text")
+def _parse_entity(entity: Any, text: str, index: int) -> Entity:
+    start, end = (entity.get("start"), entity.get("end")) if isinstance(entity, MAPPING) else (None, None)
+    if not (_is_integer(start) and _is_integer(end)):
+        raise EppacError(f'entity {index} needs whole numbers for "start" and "end", found {entity!r:.80}.')
+    start, end, kind, claimed = int(start), int(end), entity.get("type"), entity.get("text")
     if claimed is not None and text[start:end] != claimed:
-        raise EppacError(f"{name} at ({start}, {end}) {_describe_mismatch(text, start, end, claimed)}")
+        raise EppacError(f"entity {index} at ({start}, {end}) {_describe_mismatch(text, start, end, claimed)}")
     if not 0 <= start < end <= len(text):
         raise EppacError(
-            f"{name} has the span ({start}, {end}), but spans need 0 <= start < end <= {len(text)}, the text's length. "
-            "Count characters, with an exclusive end."
+            f"entity {index} has the span ({start}, {end}), but spans need 0 <= start < end <= {len(text)}, the text's "
+            "length. Count characters, with an exclusive end."
         )
     if text[start:end].isspace():
-        raise EppacError(f"{name} at ({start}, {end}) covers only white space. Correct its offsets.")
+        raise EppacError(f"entity {index} at ({start}, {end}) covers only white space. Correct its offsets.")
     if kind is not None and not isinstance(kind, str):
-        raise EppacError(f"{name} has the type {kind!r:.60}. Give its name as a string, or leave it out.")
-    return Entity(start, end, kind or None, {key: value for key, value in entity.items() if key not in _ENTITY_KEYS})
+        raise EppacError(f"entity {index} has the type {kind!r:.60}. Give its name as a string, or leave it out.")
+    return Entity(start, end, kind or None, _other_fields(entity, _ENTITY_KEYS))
+
+
+def _other_fields(data: Mapping[str, Any], own_keys: frozenset[str]) -> dict[str, Any]:
+    return {} if own_keys.issuperset(data) else {key: value for key, value in data.items() if key not in own_keys}
 
 
 def _describe_mismatch(text: str, start: int, end: int, claimed: Any) -> str:
@@ -155,13 +161,12 @@ def _parse_relations(relations: Any, entity_count: int, pairs: list[tuple[int, i
     parsed = []
     for index, relation in enumerate(_as_list([] if relations is None else relations, '"relations"', example)):
         name = f"relation {index}"
-        if not isinstance(relation, Mapping) or not isinstance(relation.get("label"), str) or not relation["label"]:
+        if not isinstance(relation, MAPPING) or not isinstance(relation.get("label"), str) or not relation["label"]:
             raise EppacError(f'{name} needs a name as its "label", as in {example}; found {relation!r:.80}.')
         ends = _parse_ends(relation.get("subject"), relation.get("object"), entity_count, name)
         if pairs is not None and ends not in labelled_pairs:
             raise EppacError(f'{name} joins {list(ends)}, which "pairs" does not list. Add it there.')
-        extra = {key: value for key, value in relation.items() if key not in _RELATION_KEYS}
-        parsed.append(Relation(*ends, relation["label"], extra))
+        parsed.append(Relation(*ends, relation["label"], _other_fields(relation, _RELATION_KEYS)))
     return list(dict.fromkeys(parsed))
 
 
@@ -183,5 +188,5 @@ def _as_list(value: Any, name: str, example: str) -> Sequence[Any]:
     return value
 
 
-def _is_integer(value: Any) -> bool:
+def _is_integer(value: Any) -> TypeGuard[int]:
     return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
