@@ -46,14 +46,16 @@ def race(arguments: Namespace, records: list[Record]) -> dict[str, Result]:
             contestants[name] = stack.enter_context(closing(contestant))
             contestant.ask(_as_inputs(records[:warm_up]))
         size = -(-len(records) // arguments.turns)
-        for start in range(0, len(records), size):
+        for start in list(range(0, len(records), size)) * arguments.rounds:
             for name, contestant in contestants.items():
+                if start == 0:
+                    contestant.start_round()
                 contestant.take_turn(_as_inputs(asked[name][start : start + size]))
     gold = [record.to_dict() for record in records]
     return {
         name: Result(
             100 * score_predictions(gold, each.predictions)["f1"] if each.is_trained else None,
-            len(records) / each.seconds * _pair_count(asked[name]) / _pair_count(records),
+            len(records) / min(each.round_seconds) * _pair_count(asked[name]) / _pair_count(records),
             each.peak_bytes,
         )
         for name, each in contestants.items()
@@ -122,6 +124,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--efforts", nargs="+", choices=EFFORTS, default=EFFORTS)
     parser.add_argument("--dtype", choices=["auto", "float32", "bfloat16"], default="auto", help="for all systems")
     parser.add_argument("--turns", type=int, default=3, help="each is over the next part of the data (default: 3)")
+    parser.add_argument("--rounds", type=int, default=1, help="go over the data this often; the fastest round counts")
     parser.add_argument("--step", type=int, default=1, help="use only every nth record")
     parser.add_argument("--marker-step", type=int, default=1, help="time the marker baseline on only every nth pair")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw F1 against speed")

@@ -4,8 +4,8 @@ against the stock encoder."""
 import random
 import time
 from argparse import ArgumentParser
+from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -44,9 +44,9 @@ def ceiling(device: torch.device, dtype: torch.dtype) -> float:
     return max(rates)
 
 
-def bulk_prediction(classify: EppacPipeline, records: list[Record], effort: str) -> tuple[float, float]:
-    """Records a second, and the dense layers' operations a second, from records in to results out."""
-    list(classify.annotate(records[:64], effort=effort))
+def bulk_prediction(classify: EppacPipeline, records: list[dict[str, Any]], effort: str) -> tuple[float, float]:
+    """Records a second, and the dense layers' operations a second, for a stream from records in to results out."""
+    classify(records[:64], effort=effort)
     operations = []
 
     def count(layer: Any, inputs: tuple[Tensor], _: Tensor) -> None:
@@ -54,7 +54,7 @@ def bulk_prediction(classify: EppacPipeline, records: list[Record], effort: str)
 
     modules = (each for name in classify.model.checkpoint_names for each in classify.model.checkpoint(name).modules())
     hooks = [module.register_forward_hook(count) for module in modules if isinstance(module, nn.Linear | Bf16Linear)]
-    taken = seconds(lambda: list(classify.annotate(records, effort=effort)), classify.device)
+    taken = seconds(lambda: deque(classify(iter(records), effort=effort), maxlen=0), classify.device)
     for hook in hooks:
         hook.remove()
     return len(records) / taken, sum(operations) / taken
@@ -103,7 +103,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     records = read_records(arguments.data)
     # A repeated text would be read only once.
     copies = [
-        replace(record, text=f"{record.text}\n\n{copy}")
+        {**record.to_dict(), "text": f"{record.text}\n\n{copy}"}
         for copy in range(arguments.copies)
         for record in without_types(records)
     ]

@@ -31,12 +31,13 @@ def peak_bytes() -> int:
 
 
 class Contestant:
-    """A process that calls `serve`, with the totals of its turns."""
+    """A process that calls `serve`, with the seconds of each round over the data, and the last one's predictions."""
 
     def __init__(self, command: Sequence[str], *, is_trained: bool) -> None:
         self.is_trained = is_trained
         self.predictions: Records = []
-        self.seconds, self.peak_bytes = 0.0, 0
+        self.round_seconds: list[float] = []
+        self.peak_bytes = 0
         self._process: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def ask(self, records: Records) -> Any:
@@ -45,10 +46,14 @@ class Contestant:
             raise SystemExit(f"{' '.join(self._process.args)} failed; its error is above.")
         return json.loads(reply)
 
+    def start_round(self) -> None:
+        self.predictions = []
+        self.round_seconds.append(0.0)
+
     def take_turn(self, records: Records) -> None:
         predictions, seconds, self.peak_bytes = self.ask(records)
         self.predictions += predictions
-        self.seconds += seconds
+        self.round_seconds[-1] += seconds
 
     def close(self) -> None:
         self._process.communicate()

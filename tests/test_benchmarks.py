@@ -104,6 +104,14 @@ def test_a_sample_of_pairs_gives_the_rate_of_them_all(monkeypatch, corpus, capsy
     assert rows["marker baseline"][1:4] == rows["all"][1:4] == ["0.5", "1.0", "1.0"]
 
 
+def test_the_fastest_round_counts(monkeypatch, corpus, capsys):
+    seconds_a_record = iter([9, 1, 1, 0.25, 0.25, 0.5, 0.5])  # a warm-up, then three rounds of two turns
+    monkeypatch.setattr(speed.Contestant, "ask", lambda _, asked: (asked, len(asked) * next(seconds_a_record), 0))
+    monkeypatch.setattr(speed, "_commands", lambda _: {"only": (["true"], True)})
+    speed.main(["unused", f"{corpus}/test.jsonl", "--turns", "2", "--rounds", "3"])
+    assert table(capsys)["only"][:2] == ["0.0", "4.0"]
+
+
 def test_throughput_covers_prediction_and_both_training_steps(shared_bundle, corpus, capsys, monkeypatch):
     monkeypatch.setattr(throughput, "ceiling", lambda *_: 1e12)
     throughput.main([str(shared_bundle), f"{corpus}/test.jsonl", "--steps", "1", "--copies", "2"])
