@@ -26,6 +26,7 @@ from modeling_eppac.cascade import EFFORTS
 from modeling_eppac.records import Record
 
 _WARM_UP_PAIRS = 64
+_DTYPES = ("auto", "float32", "bfloat16")
 
 
 class Result(NamedTuple):
@@ -42,7 +43,8 @@ def race(arguments: Namespace, records: list[Record]) -> dict[str, Result]:
     with ExitStack() as stack:
         contestants = {}
         for name, (command, is_trained) in commands.items():
-            contestant = Contestant([*command, arguments.dtype], is_trained=is_trained and steps[name] == 1)
+            dtype = arguments.dtype if name.startswith("effort") else arguments.baseline_dtype or arguments.dtype
+            contestant = Contestant([*command, dtype], is_trained=is_trained and steps[name] == 1)
             contestants[name] = stack.enter_context(closing(contestant))
             contestant.ask(_as_inputs(records[:warm_up]))
         size = -(-len(records) // arguments.turns)
@@ -122,7 +124,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--levitated", metavar="MODEL")
     parser.add_argument("--flair", nargs=2, metavar=("PYTHON", "MODEL"), help="see benchmarks/flair_peer.py")
     parser.add_argument("--efforts", nargs="+", choices=EFFORTS, default=EFFORTS)
-    parser.add_argument("--dtype", choices=["auto", "float32", "bfloat16"], default="auto", help="for all systems")
+    parser.add_argument("--dtype", choices=_DTYPES, default="auto", help="for all systems")
+    parser.add_argument("--baseline-dtype", choices=_DTYPES, help="another one for the baselines")
     parser.add_argument("--turns", type=int, default=3, help="each is over the next part of the data (default: 3)")
     parser.add_argument("--rounds", type=int, default=1, help="go over the data this often; the fastest round counts")
     parser.add_argument("--step", type=int, default=1, help="use only every nth record")

@@ -112,6 +112,20 @@ def test_the_fastest_round_counts(monkeypatch, corpus, capsys):
     assert table(capsys)["only"][:2] == ["0.0", "4.0"]
 
 
+@pytest.mark.parametrize(("flags", "expected"), [([], "auto"), (["--baseline-dtype", "float32"], "float32")])
+def test_baselines_share_the_precision_unless_given_their_own(monkeypatch, corpus, flags, expected):
+    dtypes = set()
+
+    def note_dtype(contestant, asked):
+        dtypes.add(tuple(contestant._process.args[1:]))
+        return asked, 1, 0
+
+    monkeypatch.setattr(speed.Contestant, "ask", note_dtype)
+    monkeypatch.setattr(speed, "_commands", lambda _: {name: (["true", name], False) for name in ("marker", "effort")})
+    speed.main(["unused", f"{corpus}/test.jsonl", *flags])
+    assert dtypes == {("marker", expected), ("effort", "auto")}
+
+
 def test_throughput_covers_prediction_and_both_training_steps(shared_bundle, corpus, capsys, monkeypatch):
     monkeypatch.setattr(throughput, "ceiling", lambda *_: 1e12)
     throughput.main([str(shared_bundle), f"{corpus}/test.jsonl", "--steps", "1", "--copies", "2"])
