@@ -1,5 +1,6 @@
 """`eppac predict`."""
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -61,6 +62,8 @@ def run(arguments: Namespace) -> None:
     quieten_libraries()
     options = model_options(arguments) | {"ner": arguments.ner, "device": rank.device(arguments.device)}
     classify = EppacPipeline.from_pretrained(arguments.model, **options)
+    # Each full collection would walk all the objects of torch and transformers, which takes longer than a GPU's block.
+    gc.freeze()
     blocks = in_blocks(rows, block_size, may_reject=destination.rejects is not None)
     blocks = with_progress(blocks, sources, is_shown=rank.index == 0)
     if isinstance(job, SavedJob):
