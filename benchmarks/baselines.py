@@ -10,10 +10,12 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
+from torch.nn.attention import sdpa_kernel
 from transformers import AutoModel, AutoTokenizer
 
 from modeling_eppac.arrays import Array
 from modeling_eppac.decoding import decide
+from modeling_eppac.operations import ATTENTION_KERNELS
 from modeling_eppac.records import Record
 from modeling_eppac.schema import Schema
 from modeling_eppac.sweeps import batch_by_length
@@ -65,6 +67,7 @@ class Baseline(nn.Module):
         labels = [label for row in rows for label in row.get("labels", ())]
         return {**self.encoder_inputs(rows), "marks": marks} | ({"labels": torch.tensor(labels)} if labels else {})
 
+    @sdpa_kernel(ATTENTION_KERNELS)
     def forward(self, marks: Tensor, labels: Tensor | None = None, **inputs: Tensor) -> dict[str, Tensor]:
         inputs.pop("num_items_in_batch", None)
         logits = self.head(self.encoder(**inputs).last_hidden_state[marks[:, :1], marks[:, 1:]].flatten(1))

@@ -1,16 +1,26 @@
-"""Attention and dropout, for which torch's own kernels are slow on a CPU."""
+"""Attention and dropout, for which torch's first choice of kernel is slow on some devices."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .precision import has_amx
+
+# All but cuDNN's, which torch prefers on recent GPUs. It compiles for each new shape, and few batches share one.
+ATTENTION_KERNELS = [
+    SDPBackend.FLASH_ATTENTION,
+    SDPBackend.EFFICIENT_ATTENTION,
+    SDPBackend.MATH,
+    SDPBackend.OVERRIDEABLE,
+]
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
     """Scaled dot-product attention without dropout, over (tiles, heads, tokens, size)."""
     if queries.device.type != "cpu" or queries.dtype != torch.bfloat16 or has_amx():
-        return functional.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
+        with sdpa_kernel(ATTENTION_KERNELS):
+            return functional.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
     # Without AMX, the fused kernel does not use the CPU's bf16 instructions, and takes four times as long.
     bias = queries.new_zeros(mask.shape).masked_fill_(~mask, -torch.inf)
     scores = torch.add(bias, queries @ keys.contiguous().mT, alpha=queries.shape[-1] ** -0.5)
