@@ -3,7 +3,9 @@
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from huggingface_hub import HfApi
 
 from eppac.checks import inspect
 from eppac.formats.options import StrPath
@@ -11,9 +13,12 @@ from eppac.keywords import open_model, take_options
 from eppac.reading import ReadOptions, Source, read_records, stream_records
 from modeling_eppac.errors import EppacError
 from modeling_eppac.records import Record
-
-if TYPE_CHECKING:
-    from modeling_eppac import EppacPipeline
+lazy from eppac_training.evaluation import evaluate_pipeline
+lazy from eppac_training.run import train_bundle
+lazy from eppac_training.settings import RecipeSettings
+lazy from eppac_training.starting_point import inherited_settings
+lazy from modeling_eppac import EppacModel, EppacPipeline
+lazy from modeling_eppac.publishing import open_repo
 
 logger = logging.getLogger(__name__)
 
@@ -49,14 +54,6 @@ def train(
     dev_records = None if dev is None else read_records(dev, reading)
     inspect(train_records, dev_records).enforce()
 
-    from huggingface_hub import HfApi
-
-    from eppac_training.run import train_bundle
-    from eppac_training.settings import RecipeSettings
-    from eppac_training.starting_point import inherited_settings
-    from modeling_eppac import EppacModel
-    from modeling_eppac.publishing import open_repo
-
     options = inherited_settings(options.get("encoder", RecipeSettings.encoder), train_records) | options
     settings = take_options(RecipeSettings, options)
     if should_push:  # a wrong name or token should not surface only after the training
@@ -77,15 +74,13 @@ def train(
     return scores
 
 
-def evaluate(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> dict[str, Any]:
+def evaluate(model: StrPath | EppacPipeline, data: Source, **options: Any) -> dict[str, Any]:
     """Score a model on labelled data. The options are those of `read` and of `EppacPipeline.from_pretrained`."""
-    from eppac_training.evaluation import evaluate_pipeline
-
     classify, reading, options = open_model(model, options)
     return evaluate_pipeline(classify, read_records(data, reading), **options)
 
 
-def predict(model: "StrPath | EppacPipeline", data: Source, **options: Any) -> Iterator[dict[str, Any]]:
+def predict(model: StrPath | EppacPipeline, data: Source, **options: Any) -> Iterator[dict[str, Any]]:
     """Stream the records of `data` with their predicted types and relations. The options are as for `evaluate`.
 
     With `ner`, `data` may also be plain text: a file, a folder, or a list of strings.

@@ -4,41 +4,16 @@ import warnings
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from modeling_eppac.errors import EppacError
-
-if TYPE_CHECKING:
-    from modeling_eppac import EppacPipeline
+lazy from modeling_eppac import EppacPipeline
 
 _MODEL_OPTIONS = ("effort", "threshold", "device", "dtype", "revision")
-
-
-@Language.factory(
-    "eppac",
-    default_config=dict.fromkeys(("entity_labels", "types", *_MODEL_OPTIONS)),
-    requires=["doc.ents"],
-    assigns=["doc._.relations"],
-)
-def make_relation_finder(
-    nlp: Language,
-    name: str,
-    model: str,
-    entity_labels: list[str] | None,
-    types: dict[str, str] | None,
-    effort: str | None,
-    threshold: float | None,
-    device: str | None,
-    dtype: str | None,
-    revision: str | None,
-) -> "RelationFinder":
-    values = zip(_MODEL_OPTIONS, (effort, threshold, device, dtype, revision), strict=True)
-    options = {key: value for key, value in values if value is not None}
-    return RelationFinder(model, entity_labels, types or {}, options)
 
 
 class RelationFinder:
@@ -56,10 +31,8 @@ class RelationFinder:
         self.model, self.entity_labels, self.types, self.options = model, entity_labels, types, options
 
     @cached_property
-    def classify(self) -> "EppacPipeline":
+    def classify(self) -> EppacPipeline:
         """Loaded late, as `spacy.load` makes the component before it says where the saved copy of the model lies."""
-        from modeling_eppac import EppacPipeline
-
         classify = EppacPipeline.from_pretrained(self.model, **self.options)
         known = classify.model.schema.types
         if unknown := set(self.types.values()).difference(known):
@@ -83,7 +56,7 @@ class RelationFinder:
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self.classify.save_pretrained(path)
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "RelationFinder":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> RelationFinder:
         self.model = str(Path(path).resolve())
         vars(self).pop("classify", None)
         return self
@@ -102,6 +75,29 @@ class RelationFinder:
             if (self.entity_labels is None or span.label_ in self.entity_labels) and span.text.strip()
         ]
         return {"text": doc.text, "entities": entities}
+
+
+@Language.factory(
+    "eppac",
+    default_config=dict.fromkeys(("entity_labels", "types", *_MODEL_OPTIONS)),
+    requires=["doc.ents"],
+    assigns=["doc._.relations"],
+)
+def make_relation_finder(
+    nlp: Language,
+    name: str,
+    model: str,
+    entity_labels: list[str] | None,
+    types: dict[str, str] | None,
+    effort: str | None,
+    threshold: float | None,
+    device: str | None,
+    dtype: str | None,
+    revision: str | None,
+) -> RelationFinder:
+    values = zip(_MODEL_OPTIONS, (effort, threshold, device, dtype, revision), strict=True)
+    options = {key: value for key, value in values if value is not None}
+    return RelationFinder(model, entity_labels, types or {}, options)
 
 
 # At import, so that a process that only unpickles the component has it too.

@@ -108,7 +108,7 @@ class EppacModel(PreTrainedModel):
     def load_checkpoint(self, name: str) -> RobertaForPromptCentralizing:
         """A fresh copy of one member, as it was saved."""
         options = {"subfolder": Path(self._subfolder, name).as_posix(), **self._hub_options}
-        # Left to fetch the config itself, transformers 5.17 forgets the token.
+        # Left to fetch the config itself, transformers can forget the token.
         config = PromptCentralizingConfig(**PromptCentralizingConfig.get_config_dict(self.source, **options)[0])
         return RobertaForPromptCentralizing.from_pretrained(self.source, config=config, **options)
 
@@ -185,7 +185,7 @@ def _find_config(name: Any, **options: Any) -> Path:
         raise EppacError(f"{name} has no config.json. If its training was cut short, add --resume-from-checkpoint.")
     try:
         model_type = json.loads(Path(path).read_bytes())["model_type"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise EppacError(f"{name}: config.json is damaged. Copy or download it again.") from None
     if model_type != EppacConfig.model_type:
         raise EppacError(f"{name} is not an EPPAC bundle. Give a folder that `eppac train` wrote, or its Hub repo.")

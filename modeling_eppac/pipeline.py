@@ -50,7 +50,7 @@ class EppacPipeline(Pipeline):
         super().__init__(*args, **kwargs)
 
     @classmethod
-    def from_pretrained(cls, name: str | PathLike[str], *, dtype: Any = "auto", **kwargs: Any) -> "EppacPipeline":
+    def from_pretrained(cls, name: str | PathLike[str], *, dtype: Any = "auto", **kwargs: Any) -> EppacPipeline:
         """Load a folder or a Hub repo. Takes `device`, the pipeline's options, and Hub options such as `revision`."""
         options = {key: kwargs.pop(key) for key in ("device", *_OPTIONS) if key in kwargs}
         model = EppacModel.from_pretrained(name, dtype=dtype, **kwargs)

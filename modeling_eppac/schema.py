@@ -43,7 +43,7 @@ class Schema:
     sentence_reach: int = 0
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Schema":
+    def from_dict(cls, fields: dict[str, Any]) -> Schema:
         return cls(**{**fields, "routes": [Route(**route) for route in fields["routes"]]})
 
     @cached_property

@@ -24,7 +24,7 @@ class Questions:
     ids: Array
     rows_and_spans: Array
 
-    def __getitem__(self, selection: Array | slice) -> "Questions":
+    def __getitem__(self, selection: Array | slice) -> Questions:
         return Questions(self.ids[selection], self.rows_and_spans[selection])
 
 

@@ -122,7 +122,7 @@ def _read_json(path: Path) -> Any:
     """`None` if the file is absent or was cut off."""
     try:
         return json.loads(path.read_text())
-    except (FileNotFoundError, json.JSONDecodeError):
+    except FileNotFoundError, json.JSONDecodeError:
         return None
 
 

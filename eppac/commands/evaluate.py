@@ -7,6 +7,7 @@ from dataclasses import asdict
 from eppac import api
 from eppac.commands.model_options import add_model_arguments, model_options, quieten_libraries
 from eppac.commands.read_options import SOURCE_HELP, add_read_arguments, read_options
+lazy from eppac_training.score_table import format_scores
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,8 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from eppac_training.score_table import format_scores
-
     quieten_libraries()
     scores = api.evaluate(
         arguments.model, arguments.data, **model_options(arguments), **asdict(read_options(arguments))

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+lazy from transformers.utils import logging
+
 _NAMES = ("effort", "threshold", "batch_size", "device", "dtype", "revision")
 
 
@@ -24,8 +26,6 @@ def model_options(arguments: Namespace) -> dict[str, Any]:
 
 def quieten_libraries() -> None:
     """Hide the bars that transformers draws for each file of weights that it reads or writes."""
-    from transformers.utils import logging
-
     logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
 
 

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from eppac.commands.model_options import quieten_libraries
+lazy from modeling_eppac import EppacModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,8 +19,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from modeling_eppac import EppacModel
-
     quieten_libraries()
     options = vars(arguments)
     print(EppacModel.from_pretrained(options.pop("model"), token=arguments.token).push_to_hub(**options))

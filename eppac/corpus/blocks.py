@@ -7,14 +7,14 @@ never on where a run was killed or on how many processes share the work.
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from eppac.formats.context import BadRow
 from eppac.formats.json_lines import json_line
 from modeling_eppac.errors import EppacError
 from modeling_eppac.records import Record
 
-Annotate: TypeAlias = Callable[[Iterable[Record]], Iterable[dict[str, Any]]]
+type Annotate = Callable[[Iterable[Record]], Iterable[dict[str, Any]]]
 
 BLOCK_RECORDS = 2_048
 _BLOCK_CHARACTERS = 1_000_000

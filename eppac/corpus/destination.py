@@ -25,7 +25,7 @@ class Destination:
     @classmethod
     def choose(
         cls, sources: Sequence[str], output: Path | None, rejects: Path | None, format_name: str | None
-    ) -> "Destination":
+    ) -> Destination:
         output = None if output == Path("-") else output
         format_name = format_name or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "")
         inputs = [status for source in sources if (status := _regular_file(sys.stdin if source == "-" else source))]

@@ -4,15 +4,16 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from modeling_eppac import EppacPipeline
+lazy from transformers.utils import hub
+
+lazy from modeling_eppac import EppacPipeline
 
 _TAGGER_SUFFIXES = (".safetensors", ".bin", ".json", ".model")
 
 
-def describe_model(classify: "EppacPipeline", options: Mapping[str, Any]) -> dict[str, Any]:
+def describe_model(classify: EppacPipeline, options: Mapping[str, Any]) -> dict[str, Any]:
     """`options` are those that the pipeline was loaded with.
 
     The device and the batch size are left out, so that a job which ran out of memory can go on with others.
@@ -27,7 +28,7 @@ def describe_model(classify: "EppacPipeline", options: Mapping[str, Any]) -> dic
     }
 
 
-def _model_identity(classify: "EppacPipeline") -> str:
+def _model_identity(classify: EppacPipeline) -> str:
     source = classify.model.source
     if not Path(source).is_dir():
         return f"{source}@{classify.model.commit}"
@@ -38,8 +39,6 @@ def _model_identity(classify: "EppacPipeline") -> str:
 
 def _tagger_identity(name: str) -> str:
     if not Path(name).is_dir():
-        from transformers.utils import hub
-
         # The cache keeps a repo's files in a folder that is named after their commit.
         return f"{name}@{Path(str(hub.cached_file(name, 'config.json'))).parent.name}"
     return digest_files(path for path in sorted(Path(name).iterdir()) if path.suffix in _TAGGER_SUFFIXES)

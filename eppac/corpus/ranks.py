@@ -3,6 +3,8 @@
 import os
 from dataclasses import dataclass
 
+lazy import torch
+
 from modeling_eppac.errors import EppacError
 
 
@@ -13,7 +15,7 @@ class Rank:
     local_index: int = 0
 
     @classmethod
-    def from_environment(cls) -> "Rank":
+    def from_environment(cls) -> Rank:
         if "WORLD_SIZE" not in os.environ:
             return cls()
         index, count = os.environ.get("RANK", "0"), os.environ["WORLD_SIZE"]
@@ -29,8 +31,6 @@ class Rank:
 
     def device(self, requested: str | None) -> str | None:
         """An accelerator of its own, unless the user named the CPU or one particular device."""
-        import torch
-
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         if self.count == 1 or accelerator is None or requested not in (None, accelerator.type):
             return requested

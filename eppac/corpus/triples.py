@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from eppac.formats.context import other_fields
 from eppac.formats.json_lines import json_line
+lazy from modeling_eppac.sentences import sentence_starts
 
 # Text with no sentence boundaries would otherwise be repeated whole in every row.
 _MAX_CONTEXT = 500
@@ -31,8 +32,6 @@ class Triple(NamedTuple):
 
 
 def triples(predictions: Iterable[Mapping[str, Any]]) -> Iterator[Triple]:
-    from modeling_eppac.sentences import sentence_starts
-
     for number, prediction in enumerate(predictions, 1):
         if not prediction["relations"]:
             continue

@@ -5,12 +5,16 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
-from typing import Any, BinaryIO, TypeAlias, get_type_hints
+from typing import Any, BinaryIO, get_type_hints
+
+lazy import networkx
+lazy import pyarrow
+lazy from pyarrow.parquet import ParquetWriter
 
 from eppac.corpus.triples import Triple, triples
 from eppac.formats.json_lines import json_line
 
-Predictions: TypeAlias = Iterable[Mapping[str, Any]]
+type Predictions = Iterable[Mapping[str, Any]]
 
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -29,9 +33,6 @@ def write_csv(predictions: Predictions, file: BinaryIO) -> None:
 
 
 def write_parquet(predictions: Predictions, file: BinaryIO) -> None:
-    import pyarrow
-    from pyarrow.parquet import ParquetWriter
-
     numbers = {int: pyarrow.int64(), float: pyarrow.float64()}
     schema = pyarrow.schema(
         (name, numbers.get(kind, pyarrow.string())) for name, kind in get_type_hints(Triple).items()
@@ -44,8 +45,6 @@ def write_parquet(predictions: Predictions, file: BinaryIO) -> None:
 
 def write_graphml(predictions: Predictions, file: BinaryIO) -> None:
     """A node for each name and type, and an edge for each triple."""
-    import networkx
-
     graph = networkx.MultiDiGraph()
     nodes: dict[tuple[str, str | None], str] = {}
     for number, triple in enumerate(triples(predictions)):

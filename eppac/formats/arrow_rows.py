@@ -5,6 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+lazy from datasets import load_dataset, load_from_disk
+lazy from pyarrow import ArrowException
+lazy from pyarrow.parquet import ParquetFile
+
 from eppac.formats.context import PlacedRow, Row
 from eppac.formats.options import ReadOptions
 from eppac.formats.splits import choose_split
@@ -15,9 +19,6 @@ _BUFFER_BYTES = 1 << 20
 
 
 def parquet_rows(path: str) -> Iterator[PlacedRow]:
-    from pyarrow import ArrowException
-    from pyarrow.parquet import ParquetFile
-
     try:
         # Buffered reads keep memory flat even if the whole file is one row group.
         with ParquetFile(path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file:
@@ -30,8 +31,6 @@ def parquet_rows(path: str) -> Iterator[PlacedRow]:
 
 def stored_dataset_rows(name: str, options: ReadOptions) -> Iterator[PlacedRow]:
     """Read a Hub data set, or a folder that `save_to_disk` wrote."""
-    from datasets import load_dataset, load_from_disk
-
     is_local = Path(name).is_dir()
     try:
         dataset = load_from_disk(name) if is_local else load_dataset(name, options.subset)

@@ -3,16 +3,16 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from eppac.formats.options import ReadOptions
 from modeling_eppac.errors import EppacError
 
 logger = logging.getLogger(__name__)
 
-Row: TypeAlias = Mapping[str, Any]
+type Row = Mapping[str, Any]
 # A row that cannot be read is passed on as its error, so that the rows after it are still read.
-PlacedRow: TypeAlias = tuple[str, Row | EppacError]
+type PlacedRow = tuple[str, Row | EppacError]
 
 
 class BadRow(EppacError):

@@ -38,7 +38,7 @@ def _has_a_row_per_line(lines: Iterator[str]) -> bool:
         return False
     try:
         json.loads(first)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         # Either a broken row or the start of an indented one.
         return "}{" not in first and all(line.startswith("{") for line in islice(lines, 1))
     return True

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from eppac.formats import brat, plain_text, semeval
 from eppac.formats.arrow_rows import dataset_rows, parquet_rows, stored_dataset_rows
@@ -16,8 +16,9 @@ from eppac.formats.json_rows import json_rows
 from eppac.formats.options import ReadOptions, StrPath
 from eppac.formats.text_files import UNDECODABLE, is_undecodable, read_lines
 from modeling_eppac.errors import EppacError
+lazy from eppac.formats.excel_rows import excel_rows  # openpyxl is slow to import
 
-Source: TypeAlias = StrPath | Iterable[Mapping[str, Any] | str]
+type Source = StrPath | Iterable[Mapping[str, Any] | str]
 
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
 _DATA_SUFFIXES = frozenset({".json", ".jsonl", ".csv", ".tsv"})
@@ -88,8 +89,6 @@ def _local_rows(path: Path, options: ReadOptions, may_be_prose: bool) -> Iterabl
     if signature == b"PAR1" or path.suffix.lower() == ".parquet":
         return parquet_rows(str(path))
     if signature == b"PK\x03\x04" or path.suffix.lower() in (".xlsx", ".xls"):
-        from eppac.formats.excel_rows import excel_rows  # openpyxl is slow to import
-
         return excel_rows(str(path), options)
     return _text_rows(str(path), options, may_be_prose)
 

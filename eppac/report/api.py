@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from eppac.api import raise_if_bad
 from eppac.formats.options import StrPath
@@ -15,15 +15,16 @@ from eppac.messages import abridge
 from eppac.reading import ReadOptions, Source, scan_records, stream_records
 from modeling_eppac.errors import EppacError
 from modeling_eppac.records import Record, parse_record
-
-if TYPE_CHECKING:
-    from modeling_eppac import EppacPipeline
+lazy from eppac.report.findings import Findings
+lazy from eppac.report.page import render_report, render_view
+lazy from modeling_eppac import EppacPipeline
+lazy from modeling_eppac.queries import parse_query
 
 logger = logging.getLogger(__name__)
 
 
 def build_report(
-    model: "StrPath | EppacPipeline",
+    model: StrPath | EppacPipeline,
     data: Source,
     *,
     given_types: bool = False,
@@ -31,9 +32,6 @@ def build_report(
     **options: Any,
 ) -> str:
     """The HTML of `eppac report`. The other options are as for `eppac.evaluate`."""
-    from eppac.report.findings import Findings
-    from eppac.report.page import render_report
-
     classify, reading, options = open_model(model, options)
     records = _read(data, reading, unlabelled)
     # A report gets passed around, so it does not hold its author's paths.
@@ -52,11 +50,8 @@ class SentenceView:
         return f'<iframe title="Relations" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
 
 
-def show(model: "StrPath | EppacPipeline", inputs: Any, *, given_types: bool = False, **options: Any) -> SentenceView:
+def show(model: StrPath | EppacPipeline, inputs: Any, *, given_types: bool = False, **options: Any) -> SentenceView:
     """Draw the answers to one or many of the pipeline's inputs, beside their gold relations if they have any."""
-    from eppac.report.findings import Findings
-    from eppac.report.page import render_view
-    from modeling_eppac.queries import parse_query
 
     def parse(query: Any, place: str) -> Record:
         if isinstance(query, Mapping) and query.get("relations"):

@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from eppac.report.findings import Findings
 from modeling_eppac.records import NO_RELATION
+lazy from eppac.report import plots  # A notebook's view needs no matplotlib.
+lazy from eppac.report.projection import project_answers
 
 CONFIDENT_MISTAKES = 10
 # The name of each outcome of an answer, and what it means.
@@ -26,9 +28,6 @@ def render_view(findings: Findings) -> str:
 
 
 def render_report(findings: Findings, model_name: str, data_name: str) -> str:
-    from eppac.report import plots  # A notebook's view needs no matplotlib.
-    from eppac.report.projection import project_answers
-
     answers = [answer for some in findings.answers for answer in some]
     mistakes = (
         (index, answer)

@@ -17,7 +17,7 @@ MIXED = json_lines(RECORD) + "{\n" * 20
 def test_file_commands_read_stdin_without_heavy_imports(argv):
     script = (
         "import atexit, sys; from eppac.cli import main;"
-        "atexit.register(lambda: print({'torch', 'transformers', 'datasets', 'openpyxl'} & set(sys.modules)));"
+        "atexit.register(lambda: print({'torch', 'transformers', 'pyarrow', 'openpyxl'} & set(sys.modules)));"
         "sys.exit(main())"
     )
     result = subprocess.run(
