@@ -95,6 +95,12 @@ def test_on_stdout_the_rows_before_a_bad_one_are_answered(predict):
     assert len(predict(output="-", code=2).out.splitlines()) == 7
 
 
+def test_a_finished_job_ends_with_its_tally(shared_bundle):
+    command = [sys.executable, "-m", "eppac", "predict", shared_bundle, IN, "--output", OUT]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert printed.splitlines()[-1].startswith("Records: 22 read = 22 answered")
+
+
 def test_a_killed_job_continues_to_the_same_bytes(shared_bundle, predict):
     flags = ["--output", OUT, "--block-size", "5", "--dtype", "bfloat16"]
     command = [sys.executable, "-m", "eppac", "predict", shared_bundle, "-", *flags]

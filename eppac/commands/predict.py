@@ -4,6 +4,7 @@ import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from eppac.formats.plain_text import TEXT_UNITS
 from eppac.reading import stream_records
 from modeling_eppac.errors import EppacError
 from modeling_eppac.records import Record
+lazy from modeling_eppac import EppacPipeline
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -57,23 +59,30 @@ def run(arguments: Namespace) -> None:
     job = SavedJob(destination.output, destination, rank) if destination.output else PipedJob(destination)
     rows = _open_sources(arguments)
 
-    from modeling_eppac import EppacPipeline
-
     quieten_libraries()
     options = model_options(arguments) | {"ner": arguments.ner, "device": rank.device(arguments.device)}
     classify = EppacPipeline.from_pretrained(arguments.model, **options)
-    # Each full collection would walk all the objects of torch and transformers, which takes longer than a GPU's block.
-    gc.freeze()
     blocks = in_blocks(rows, block_size, may_reject=destination.rejects is not None)
     blocks = with_progress(blocks, sources, is_shown=rank.index == 0)
-    if isinstance(job, SavedJob):
-        names = " ".join(Path(source).name for source in sources)
-        settings = {"input": names, **describe_model(classify, options), "--block-size": block_size}
-        tally = job.run(blocks, classify.annotate, settings)
-    else:
-        tally = job.run(blocks, classify.annotate)
+    with _libraries_left_uncollected():
+        if isinstance(job, SavedJob):
+            names = " ".join(Path(source).name for source in sources)
+            settings = {"input": names, **describe_model(classify, options), "--block-size": block_size}
+            tally = job.run(blocks, classify.annotate, settings)
+        else:
+            tally = job.run(blocks, classify.annotate)
     waiting = f"Process {rank.index} of {rank.count} is done. The last to finish writes {destination.output}."
     print(tally or waiting, file=sys.stderr)
+
+
+@contextmanager
+def _libraries_left_uncollected() -> Iterator[None]:
+    """Or each full garbage collection would walk all the objects of torch and transformers."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()  # Triton reports what is left at exit as leaks.
 
 
 def _open_sources(arguments: Namespace) -> Iterator[Record | EppacError]:
