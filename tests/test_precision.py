@@ -65,6 +65,18 @@ def test_bf16_layers_equal_the_stock_ones(activation):
     torch.testing.assert_close(layer.output.dense(layer.intermediate(states)).float(), expected, atol=0.04, rtol=0)
 
 
+@pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="needs oneDNN's x86 kernels")
+@pytest.mark.parametrize("with_gelu", [False, True])
+def test_the_private_kernels_behind_bf16_equal_a_stock_layer(monkeypatch, with_gelu):
+    """In fp32, so that a change in torch also shows on a CPU without bf16."""
+    monkeypatch.setattr(torch.Tensor, "bfloat16", torch.Tensor.float)
+    torch.manual_seed(0)
+    linear, states = torch.nn.Linear(48, 80), torch.randn(32, 48)
+    with torch.inference_mode():
+        expected = functional.gelu(linear(states)) if with_gelu else linear(states)
+        torch.testing.assert_close(Bf16Linear(linear, with_gelu=with_gelu)(states), expected)
+
+
 @pytest.mark.parametrize("dtype", ["auto", pytest.param("int8", marks=needs_int8)])
 def test_a_used_pipeline_can_be_sent_to_another_process(shared_bundle, dtype):
     classify = tiny.load(shared_bundle, dtype=dtype, device="cpu")
